@@ -32,6 +32,8 @@ pub fn dry_run(plan: &dyn Plan, resources: &Resources, console: &Console) -> Res
         "longest_task_seconds": longest,
         "threads": threads,
         "workers": workers,
+        "threads_asked": resources.threads,
+        "listen": resources.listening.listen,
         "memory_bytes": memory,
         "memory_bytes_per_thread": further,
     });
