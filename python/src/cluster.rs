@@ -29,7 +29,7 @@ pub fn cancel(py: Python, connection: Option<PathBuf>, job: String) -> PyResult<
 pub fn wait(py: Python, connection: Option<PathBuf>, job: String, progress: &Bound<PyAny>) -> PyResult<Inferred> {
     attend(py, Some(progress), move |console| {
         let mut client = Client::new(connection.as_deref())?;
-        let digest = client.wait(&job, PATIENCE, console)?.digest;
-        Inferred::new(client.fetch(&job)?, digest)
+        let digest = client.status(&job)?.digest;
+        Inferred::new(client.fetch_when_done(&job, PATIENCE, console)?, digest)
     })
 }

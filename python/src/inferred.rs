@@ -52,7 +52,11 @@ impl Inferred {
     }
 
     fn save(&self, py: Python, folder: PathBuf, force: bool) -> PyResult<()> {
-        let store = || Ok(claim(&folder, &self.digest, force)?.store(reslink_write::inferred_bundle(&self.inferred))?);
+        let inputs = self.inferred.inputs.iter().map(PathBuf::from).collect();
+        let store = || {
+            Ok(claim(&folder, reslink_write::Kind::Inference, &self.digest, inputs, force)?
+                .store(reslink_write::inferred_bundle(&self.inferred))?)
+        };
         py.detach(store).map(drop).map_err(raise::<Failure>)
     }
 }

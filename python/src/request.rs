@@ -102,9 +102,16 @@ impl Request {
 
     fn run(&mut self, py: Python, progress: &Bound<PyAny>) -> PyResult<Inferred> {
         let (job, plan, Args { resources, out, force, .. }) = (self.job.clone(), self.plan.take(), self.args.clone());
+        let mut inputs = self.args.job.inputs();
+        if let reslink_job::Spec::Infer(spec) = &job.spec {
+            inputs.extend(spec.inputs.iter().map(PathBuf::from));
+        }
         attend(py, Some(progress), move |console| {
             let digest = job.digest()?.to_string();
-            let folder = out.as_ref().map(|out| claim(out, &digest, force)).transpose()?;
+            let folder = out
+                .as_ref()
+                .map(|out| claim(out, reslink_write::Kind::Inference, &digest, inputs, force))
+                .transpose()?;
             let plan = plan.map_or_else(|| job.plan(), Ok)?;
             let outcome = execute::compute(&job, plan, &resources, out.as_deref(), force, console)?;
             folder.map(|folder| folder.store(reslink_write::bundle(&outcome))).transpose()?;

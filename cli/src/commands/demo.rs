@@ -1,11 +1,11 @@
-use super::run::RunArgs;
+use super::run::{RunArgs, claim};
 use super::simulate;
 use crate::execute::Resources;
 use crate::{Console, Result};
 use reslink_inference::Dataset;
 use reslink_job::{InferSpec, Job, Spec, Truth};
 use reslink_simulation::{Options, System};
-use reslink_write::Folder;
+use reslink_write::Kind;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -51,11 +51,15 @@ impl Args {
         let job = Job { spec: Spec::Infer(spec.into()), data };
         // The results' folder is claimed first, so that nothing is written into one that belongs to another job.
         let digest = job.digest()?.to_hex();
-        super::run::claim(&self.out, &digest, self.force)?;
-        Folder::claim(&input, &digest, &[], self.force)?.store(simulate::bundle(&simulated))?;
+        claim(&self.out, Kind::Inference, &digest, Vec::new(), self.force)?;
+        claim(&input, Kind::Simulation, &digest, Vec::new(), self.force)?.store(simulate::bundle(&simulated))?;
 
         let resources = Resources { workers: self.resources.workers.or(NonZeroUsize::new(2)), ..self.resources };
-        RunArgs { out: Some(self.out.clone()), force: self.force, dry_run: false, resources }.run(&job, console)?;
+        RunArgs { out: Some(self.out.clone()), force: self.force, dry_run: false, resources }.run(
+            &job,
+            Vec::new(),
+            console,
+        )?;
         console.note(format!("Open {} in a browser", self.out.join("report.html").display()));
         Ok(())
     }

@@ -3,7 +3,7 @@ use crate::{Cause, Console, Failure, Result, show};
 use reslink_common::{Group, Network};
 use reslink_inference::evaluation::{LinkTable, Unnamed};
 use reslink_read::NetworkOptions;
-use reslink_write::Folder;
+use reslink_write::{Claim, Folder, Kind};
 use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "Examples:
@@ -19,10 +19,10 @@ pub struct Args {
     /// For a table whose nodes are groups: how the truth's names fold into them
     #[arg(long, value_name = "FILE|left-right")]
     groups: Option<PathBuf>,
-    /// Also write summary.json and roc.csv to this folder
+    /// Also write summary.json and roc.csv to this folder. The result's own folder gains them, and loses nothing
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Replace what that folder holds
+    /// Replace an earlier evaluation in that folder
     #[arg(long, requires = "out")]
     force: bool,
     #[command(flatten)]
@@ -67,7 +67,11 @@ impl Args {
         let summary = bundle.summary.clone().into();
         if let Some(out) = &self.out {
             let job = blake3::hash(format!("{table:?}{truth:?}").as_bytes());
-            Folder::claim(out, &job.to_hex(), &[], self.force)?.store(bundle)?;
+            let inputs = [&self.result].into_iter().chain(&self.groups).chain(&self.truth.truth).cloned().collect();
+            let claim = Claim { kind: Kind::Evaluation, digests: vec![job.to_string()], inputs, force: self.force };
+            Folder::store_evaluation(out, claim, &self.result, bundle)?
+                .iter()
+                .for_each(|warning| console.warn(warning));
         }
         console.result(&summary, show::evaluation(&evaluation));
         Ok(())

@@ -27,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
-        self.run.run(&reading(self.run.resources.threads, || self.job.job())?, console)
+        self.run.run(&reading(self.run.resources.threads, || self.job.job())?, self.job.inputs(), console)
     }
 }
 
@@ -53,6 +53,10 @@ pub struct JobArgs {
 }
 
 impl JobArgs {
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.series.iter().chain(&self.config_series).chain(&self.groups).chain(&self.truth.truth).cloned().collect()
+    }
+
     /// Reads the files.
     pub fn job(&self) -> Result<Job> {
         let files = if self.series.is_empty() { &self.config_series } else { &self.series };

@@ -4,11 +4,8 @@ use super::sweep;
 use crate::execute::{self, Resources};
 use crate::{Console, Result, show};
 use reslink_job::{Job, Outcome, Plan, Spec};
-use reslink_write::Folder;
+use reslink_write::{Claim, Folder, Kind};
 use std::path::PathBuf;
-
-/// Checked before a job starts, so that a clash does not show only at its end.
-const OUTPUTS: [&str; 4] = ["links.csv", "roc.csv", "network.graphml", "report.html"];
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
@@ -28,12 +25,12 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
-    pub fn run(&self, job: &Job, console: &Console) -> Result<()> {
+    pub fn run(&self, job: &Job, inputs: Vec<PathBuf>, console: &Console) -> Result<()> {
         let plan = plan(job, console)?;
         let Some(out) = self.out.as_ref().filter(|_| !self.dry_run) else {
             return execute::dry_run(&*plan, &self.resources, console);
         };
-        let folder = claim(out, &job.digest()?.to_hex(), self.force)?;
+        let folder = claim(out, kind(job), &job.digest()?.to_hex(), inputs, self.force)?;
         let outcome = execute::compute(job, plan, &self.resources, Some(out), self.force, console)?;
         deliver(&outcome, &folder, console)
     }
@@ -51,8 +48,15 @@ pub fn plan(job: &Job, console: &Console) -> Result<Box<dyn Plan>> {
 }
 
 /// The folder for the outcome of the job with this digest.
-pub fn claim(out: &std::path::Path, digest: &str, force: bool) -> Result<Folder> {
-    Ok(Folder::claim(out, digest, &OUTPUTS, force)?)
+pub fn claim(out: &std::path::Path, kind: Kind, digest: &str, inputs: Vec<PathBuf>, force: bool) -> Result<Folder> {
+    Ok(Folder::claim(out, Claim { kind, digests: vec![digest.to_owned()], inputs, force })?)
+}
+
+pub fn kind(job: &Job) -> Kind {
+    match job.spec {
+        Spec::Infer(_) => Kind::Inference,
+        Spec::Sweep(_) => Kind::Sweep,
+    }
 }
 
 /// Stores an outcome and prints its summary.

@@ -2,7 +2,7 @@ use crate::{Cause, Console, Failure, Result};
 use reslink_common::{Cell, Edge, Grouping, Network, Series, Table};
 use reslink_read::NetworkOptions;
 use reslink_simulation::{Error, Options, Simulated, Simulator, System};
-use reslink_write::{Bundle, Folder, table_csv};
+use reslink_write::{Bundle, Kind, table_csv};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -63,7 +63,8 @@ impl Args {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         let simulator = self.simulation.simulator(self.system)?;
         let job = blake3::hash(format!("{simulator:?}").as_bytes()).to_hex();
-        let folder = Folder::claim(&self.out, &job, &["series.csv", "truth.csv"], self.force)?;
+        let inputs = self.simulation.options.network_file().into_iter().map(PathBuf::from).collect();
+        let folder = super::run::claim(&self.out, Kind::Simulation, &job, inputs, self.force)?;
         let simulated = simulator.run()?;
         let summary = folder.store(bundle(&simulated))?;
         console.result(&summary, show(&simulated, &self.out));

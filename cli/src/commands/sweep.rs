@@ -37,7 +37,9 @@ pub struct Args {
 impl Args {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         let job = variant_job(&self.file, &self.variant)?;
-        self.run.run(&job, console).map_err(|failure| failure.in_files(&[self.file.display().to_string()]))
+        self.run
+            .run(&job, vec![self.file.clone()], console)
+            .map_err(|failure| failure.in_files(&[self.file.display().to_string()]))
     }
 }
 

@@ -2,7 +2,7 @@ use crate::{Console, Failure, Result};
 use reslink_common::{Cell, Table};
 use reslink_inference::weights::{self, Options, Weight, Weights};
 use reslink_read::{NetworkOptions, SeriesOptions};
-use reslink_write::{Bundle, Folder};
+use reslink_write::{Bundle, Kind};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -50,7 +50,8 @@ impl Args {
         // The work is quick and deterministic, so the result itself tells one job from another.
         let job = blake3::hash(&bundle.files[0].1).to_hex();
         bundle.add_fields(json!({"inputs": inputs, "epsilon_estimated": self.options.eps.is_none()}));
-        let summary = Folder::claim(&self.out, &job, &[], self.force)?.store(bundle)?;
+        let inputs = inputs.into_iter().map(PathBuf::from).collect();
+        let summary = super::run::claim(&self.out, Kind::Weights, &job, inputs, self.force)?.store(bundle)?;
         console.result(&summary, show(&weights, &self.out));
         Ok(())
     }

@@ -103,3 +103,19 @@ fn a_second_coordinator_on_the_same_folder_is_refused() {
     site.refuse("coordinator --state state", 4, &["running on state already"]);
     site.run("status --connect state");
 }
+
+#[test]
+fn a_damaged_outcome_is_computed_again() {
+    let site = Site::new();
+    let (coordinator, _worker, id) = (site.coordinator(""), site.worker(), site.submit(JOB));
+    let outcome = site.path(&format!("state/jobs/{id}/outcome.json"));
+    site.finish(&id);
+    zero(&outcome, 0.5, 100);
+    site.finish(&id);
+    drop(coordinator);
+    cut(&outcome, 0.5);
+    let _coordinator = site.coordinator("");
+    until("the job is done again", || site.status(&id)["state"] == "done");
+    site.run(&format!("fetch {id} --connect state --out again"));
+    site.assert_right("again");
+}

@@ -1,6 +1,7 @@
 //! `infer`, `evaluate` and `demo`, through the built command.
 
 mod evaluation;
+mod folders;
 mod inputs;
 mod report;
 mod running;

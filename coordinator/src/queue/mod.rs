@@ -118,8 +118,19 @@ impl Queue {
         lock(&self.jobs).get(&id).into_iter().for_each(|job| job.cancelled.store(true, Relaxed));
     }
 
-    pub(crate) fn outcome(&self, id: JobId) -> Result<Vec<u8>> {
-        Stored::new(&self.folder, id).outcome()
+    /// The outcome of a job that is done. If that is damaged there is none, and the job runs again.
+    pub(crate) fn outcome(&self, id: JobId) -> Result<Option<Vec<u8>>> {
+        let stored = Stored::new(&self.folder, id);
+        let outcome = stored.outcome();
+        if outcome.is_none() {
+            let _admitting = lock(&self.admitting);
+            if self.follow(id).is_some_and(|status| status.borrow().state() == State::Done) {
+                let record = stored.record()?;
+                let handle = self.resume(stored, record);
+                lock(&self.jobs).insert(id, handle);
+            }
+        }
+        Ok(outcome)
     }
 
     fn demand(&self, parcel: &Parcel) -> Result<Demand> {
@@ -128,8 +139,12 @@ impl Queue {
     }
 
     /// A failure to resume is shown but not stored, so that the next start tries again.
-    fn resume(&self, stored: Stored, record: Record) -> Arc<Handle> {
+    fn resume(&self, stored: Stored, mut record: Record) -> Arc<Handle> {
         let id = stored.id;
+        if matches!(record.end, Some(End::Done)) && stored.outcome().is_none() {
+            tracing::warn!(job = %id, "the job's outcome is damaged, and is computed again");
+            record.end = None;
+        }
         if record.end.is_some() {
             return Handle::new(record.status(id));
         }

@@ -1,7 +1,8 @@
 //! A submitted job on disk, in a folder named by its id.
 //!
-//! `job.json` says what the job is and how it ended. `spec.json`, `data` and `journal/` are kept until there is an
-//! `outcome.json`, which is plain JSON so that it does not depend on the build that made it.
+//! `job.json` says what the job is and how it ended. `journal/` is kept until there is an `outcome.json`, which is
+//! plain JSON so that it does not depend on the build that made it. `spec.json` and `data` stay, so that a damaged
+//! outcome can be computed again.
 
 use crate::error::{Error, Result, at};
 use crate::{Parcel, files};
@@ -104,8 +105,9 @@ impl Stored {
         Ok(())
     }
 
-    pub fn outcome(&self) -> Result<Vec<u8>> {
-        self.read(OUTCOME)
+    /// `None` if it is lost or damaged.
+    pub fn outcome(&self) -> Option<Vec<u8>> {
+        self.read(OUTCOME).ok().filter(|text| serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok())
     }
 
     pub fn write_outcome(&self, outcome: &[u8]) -> Result<()> {
@@ -114,7 +116,6 @@ impl Stored {
 
     /// Frees the space that only an unfinished job needs. What cannot be deleted does no harm.
     pub fn tidy(&self) {
-        let _ = fs::remove_file(self.folder.join(DATA));
         let _ = fs::remove_dir_all(self.journal());
     }
 

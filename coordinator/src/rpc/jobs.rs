@@ -57,10 +57,9 @@ impl Jobs for Queue {
 
     async fn fetch(&self, request: Request<JobName>) -> Reply<Replies<Chunk>> {
         let (id, queue) = (JobId(request.get_ref().job), self.clone());
-        if self.known(id)?.borrow().state() != State::Done {
-            return Err(Status::failed_precondition(format!("job {id} is not done")));
-        }
-        in_chunks(off_thread(move || queue.outcome(id)).await?.into())
+        let done = self.known(id)?.borrow().state() == State::Done;
+        let outcome = if done { off_thread(move || queue.outcome(id)).await? } else { None };
+        in_chunks(outcome.ok_or_else(|| Status::failed_precondition(format!("job {id} is not done")))?.into())
     }
 }
 

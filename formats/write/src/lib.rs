@@ -1,6 +1,8 @@
 //! Writes results and the report. Each kind of result becomes a [`Bundle`] in memory, and a [`Folder`] stores it
 //! whole or not at all.
 
+mod bundle;
+mod error;
 mod folder;
 mod graphml;
 mod inferred;
@@ -8,7 +10,9 @@ mod report;
 pub mod sweep;
 mod table;
 
-pub use folder::{Bundle, Error, FORMAT_VERSION, Folder, Result, read_summary};
+pub use bundle::Bundle;
+pub use error::{Error, Result};
+pub use folder::{Claim, FORMAT_VERSION, Folder, Kind, read_summary};
 pub use inferred::{
     curve_table, evaluation_bundle, evaluation_fields, inferred_bundle, inferred_summary, inferred_tables,
 };

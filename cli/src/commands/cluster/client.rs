@@ -153,10 +153,26 @@ impl Client {
     pub fn fetch(&mut self, id: &str) -> Result<Outcome> {
         self.status(id)?.require_done()?;
         let job = parse(id)?;
-        let download = async |link: &mut JobsClient<Link>| {
-            gather(link.fetch(JobName { job }).await?.into_inner(), LONGEST_STALL).await
+        let download = async |link: &mut JobsClient<Link>| match link.fetch(JobName { job }).await {
+            Err(status) if status.code() == Code::FailedPrecondition => Ok(None),
+            answer => gather(answer?.into_inner(), LONGEST_STALL).await.map(Some),
         };
-        Ok(Outcome::from_bytes(&self.call(SHORT_PATIENCE, || false, download)?)?)
+        match self.call(SHORT_PATIENCE, || false, download)? {
+            Some(outcome) => Ok(Outcome::from_bytes(&outcome)?),
+            // The coordinator has found the outcome damaged, and started the job again.
+            None => self.fetch(id),
+        }
+    }
+
+    /// Waits for the job, also if it has to run again, and fetches it.
+    pub fn fetch_when_done(&mut self, id: &str, patience: Duration, console: &Console) -> Result<Outcome> {
+        loop {
+            self.wait(id, patience, console)?;
+            match self.fetch(id) {
+                Err(failure) if failure.cause == Cause::Unfinished => {}
+                fetched => return fetched,
+            }
+        }
     }
 
     fn ask<T>(

@@ -17,6 +17,10 @@ pub struct Input {
 }
 
 impl Input {
+    pub fn inputs(&self) -> Vec<std::path::PathBuf> {
+        self.infer.inputs()
+    }
+
     pub fn job(&self) -> Result<Job> {
         let Self { infer, sweep } = self;
         let for_infer = infer.options != Options::default() || infer.groups.is_some() || infer.truth.truth.is_some();

@@ -2,10 +2,12 @@
 
 use super::input::Input;
 use super::{Client, State, Status};
-use crate::commands::run::{claim, deliver, plan};
+use crate::commands::run::{claim, deliver, kind, plan};
 use crate::execute::{self, Resources, options};
 use crate::{Cause, Console, Failure, Result};
 use indicatif::BinaryBytes;
+use reslink_job::Outcome;
+use reslink_write::Kind;
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -68,7 +70,8 @@ impl SubmitArgs {
             return execute::dry_run(&*plan, &Resources::default(), console);
         }
         let digest = job.digest()?.to_hex();
-        let folder = self.out.map(|out| claim(&out, &digest, self.force)).transpose()?;
+        let folder =
+            self.out.map(|out| claim(&out, kind(&job), &digest, self.input.inputs(), self.force)).transpose()?;
         let mut client = self.coordinator.client()?;
         let mut status = client.submit(&job)?;
         if self.wait || folder.is_some() {
@@ -77,7 +80,9 @@ impl SubmitArgs {
             status.require_done()?;
         }
         match folder {
-            Some(folder) => deliver(&client.fetch(&status.id)?, &folder, console)?,
+            Some(folder) => {
+                deliver(&client.fetch_when_done(&status.id, self.patience.patience, console)?, &folder, console)?
+            }
             None => console.result(&json!(status), &status.id),
         }
         Ok(())
@@ -155,12 +160,15 @@ impl FetchArgs {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         let mut client = self.coordinator.client()?;
         let status = client.status(&self.job)?;
-        if !self.wait {
-            status.require_done()?;
-        }
-        let folder = claim(&self.out, &status.digest, self.force)?;
-        client.wait(&self.job, self.patience.patience, console)?;
-        deliver(&client.fetch(&self.job)?, &folder, console)
+        let outcome = match self.wait {
+            true => client.fetch_when_done(&self.job, self.patience.patience, console)?,
+            false => client.fetch(&self.job)?,
+        };
+        let (kind, inputs) = match &outcome {
+            Outcome::Infer(inferred) => (Kind::Inference, inferred.inputs.iter().map(PathBuf::from).collect()),
+            Outcome::Sweep(_) => (Kind::Sweep, Vec::new()),
+        };
+        deliver(&outcome, &claim(&self.out, kind, &status.digest, inputs, self.force)?, console)
     }
 }
 

@@ -4,7 +4,7 @@
 //! that `merge` needs only the folder.
 
 use super::input::Input;
-use crate::commands::run::{claim, deliver, plan};
+use crate::commands::run::{claim, deliver, kind, plan};
 use crate::execute::options::{self, threads_or_cores};
 use crate::execute::work::Planned;
 use crate::execute::{self, BUILD, Resources, state_folder};
@@ -61,7 +61,7 @@ impl ShardArgs {
             return execute::dry_run(&*plan, &Resources { threads, ..Resources::default() }, console);
         }
         let (digest, state) = (job.digest()?.to_string(), state_folder(&self.out));
-        claim(&self.out, &digest, force)?;
+        claim(&self.out, kind(&job), &digest, self.input.inputs(), force)?;
         let work = Arc::new(Planned::new(plan, threads_or_cores(threads)));
         let tasks = split(&work.demand.costs, of).swap_remove(index as usize);
         let mut ledger = Ledger::new(work.demand.costs.clone(), tasks.clone());
@@ -94,7 +94,8 @@ impl MergeArgs {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         let folders = if self.shards.is_empty() { self.out.as_slice() } else { &self.shards };
         let (first, manifest) = (&folders[0], Manifest::read(&folders[0])?);
-        let work = Planned::new(plan(&manifest.job(first)?, console)?, threads_or_cores(None));
+        let job = manifest.job(first)?;
+        let work = Planned::new(plan(&job, console)?, threads_or_cores(None));
         let mut ledger = Ledger::new(work.demand.costs.clone(), 0..work.demand.costs.len());
         for folder in folders {
             if Manifest::read(folder)?.digest != manifest.digest {
@@ -111,7 +112,7 @@ impl MergeArgs {
                 format!("missing or unfinished shards: {missing}. Run shard with each as --index, and --of {of}");
             return Err(Failure::new(Cause::Unfinished, message));
         }
-        let folder = claim(self.out.as_ref().unwrap_or(first), &manifest.digest, self.force)?;
+        let folder = claim(self.out.as_ref().unwrap_or(first), kind(&job), &manifest.digest, Vec::new(), self.force)?;
         deliver(&work.outcome(ledger.take_results())?, &folder, console)
     }
 }
