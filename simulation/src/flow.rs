@@ -1,7 +1,8 @@
 //! Systems in continuous time: the classical Runge-Kutta step, with noise added after it.
 
-use crate::Settings;
-use crate::systems::{Dynamics, add_noise};
+use crate::draws::add_noise;
+use crate::dynamics::Dynamics;
+use crate::settings::Settings;
 use reslink_common::Stream;
 use reslink_numerics::with_simd;
 

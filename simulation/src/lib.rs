@@ -12,12 +12,15 @@
 //! ```
 
 mod coupling;
+mod draws;
+mod dynamics;
 mod error;
 mod flow;
 mod lyapunov;
 mod options;
 mod settings;
 mod simulator;
+mod system;
 mod systems;
 #[cfg(test)]
 mod tests;
@@ -27,7 +30,7 @@ pub use error::{Error, Result};
 pub use options::{Options, Span, Topology};
 pub use settings::Settings;
 pub use simulator::{Diagnostics, Simulated, Simulator};
-pub use systems::System;
+pub use system::System;
 
 /// Runs one simulation. `file` is the network of the file that [`Options::network`] names, if it names one.
 pub fn simulate(system: System, options: &Options, file: Option<&reslink_common::Network>) -> Result<Simulated> {

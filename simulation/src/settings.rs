@@ -1,5 +1,6 @@
-use crate::error::require;
-use crate::{Options, Result, System, Topology};
+use crate::error::{Result, require};
+use crate::options::{Options, Topology};
+use crate::system::System;
 use reslink_common::Network;
 use serde::Serialize;
 

@@ -1,6 +1,10 @@
-use crate::error::require;
-use crate::systems::{Lorenz, add_noise};
-use crate::{Error, Options, Result, Settings, System, lyapunov, wiring};
+use crate::draws::add_noise;
+use crate::error::{Error, Result, require};
+use crate::options::Options;
+use crate::settings::Settings;
+use crate::system::System;
+use crate::systems::{self, Lorenz};
+use crate::{lyapunov, wiring};
 use rand::RngExt;
 use rand::seq::index;
 use reslink_common::{Cost, Edge, Grouping, Matrix, Network, Seed, Series, list_names};
@@ -126,7 +130,7 @@ impl Simulator {
     fn run_trial(&self, trial: usize, state: &mut [f64], mut record: impl FnMut(usize, &[f64])) -> Result<()> {
         let settings = &self.settings;
         let mut stream = Seed(settings.seed).stream("trial", &[trial]);
-        let mut dynamics = settings.system.start(settings, &self.network, &mut stream);
+        let mut dynamics = systems::start(settings, &self.network, &mut stream);
         for row in 0..settings.rows {
             let steps = if row == 0 { settings.transient_steps } else { settings.steps_per_row };
             (0..steps).for_each(|_| dynamics.advance(&mut stream));

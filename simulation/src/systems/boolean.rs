@@ -1,8 +1,8 @@
 //! `Pr[x_k(t) = 1] = epsilon (1 + sum_l w[l][k] x_l(t - d[l][k]))` (Goodman and Porfiri, 2020).
 
-use super::Dynamics;
-use crate::Settings;
 use crate::coupling::{Coupling, History};
+use crate::dynamics::Dynamics;
+use crate::settings::Settings;
 use rand::RngExt;
 use reslink_common::Stream;
 

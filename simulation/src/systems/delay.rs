@@ -4,9 +4,10 @@
 //! y_k(t) = -a1 y_k(t-1) - a2 y_k(t-2) - 3.8 b0 (g(x_k(t)) - g(x_k(t-2)))        g(x) = cos^2(x + pi/4)
 //! ```
 
-use super::{Dynamics, add_noise, uniform};
-use crate::Settings;
 use crate::coupling::{Coupling, History};
+use crate::draws::{add_noise, uniform};
+use crate::dynamics::Dynamics;
+use crate::settings::Settings;
 use reslink_common::Stream;
 use std::f64::consts::PI;
 

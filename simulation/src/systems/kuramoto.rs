@@ -1,9 +1,9 @@
 //! `d phase_k = 2 (1 + h_k) + sum_l w[l][k] sin(phase_l - phase_k)`, seen as its sine and cosine.
 
-use super::{scattered, uniform};
-use crate::Settings;
 use crate::coupling::Coupling;
+use crate::draws::{scattered, uniform};
 use crate::flow::{Field, Flow};
+use crate::settings::Settings;
 use reslink_common::Stream;
 use std::f64::consts::TAU;
 

@@ -3,10 +3,11 @@
 //! ```
 //! The input is `10 sum_l w[l][k] (y_l - y_k)`, or in the weighted form `sum_l w[l][k] y_l`.
 
-use super::{scattered, uniform};
 use crate::coupling::Coupling;
+use crate::draws::{scattered, uniform};
 use crate::flow::{Field, Flow};
-use crate::{Settings, System};
+use crate::settings::Settings;
+use crate::system::System;
 use reslink_common::{Edge, Network, Stream};
 
 const PRANDTL: f64 = 10.0;

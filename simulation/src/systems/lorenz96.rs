@@ -1,8 +1,8 @@
 //! `dx_k = (x_{k+1} - x_{k-2}) x_{k-1} - x_k + F`, around a ring.
 
-use super::uniform;
-use crate::Settings;
+use crate::draws::uniform;
 use crate::flow::{Field, Flow};
+use crate::settings::Settings;
 use reslink_common::Stream;
 
 pub(super) struct Lorenz96 {

@@ -3,10 +3,10 @@
 //! d calcium_k   = ((1 + tanh(potential_k)) / 2 - calcium_k) / decay
 //! ```
 
-use super::uniform;
-use crate::Settings;
 use crate::coupling::Coupling;
+use crate::draws::uniform;
 use crate::flow::{Field, Flow};
+use crate::settings::Settings;
 use reslink_common::Stream;
 use reslink_numerics::tanh_in_place;
 

@@ -1,8 +1,9 @@
 //! `x_k(t+1) = F(x_k) + sum_l w[l][k] (F(x_l) - F(x_k)) + noise`, with `F(x) = 1 - |2x - 1|`, reflected into [0, 1].
 
-use super::{Dynamics, add_noise, uniform};
-use crate::Settings;
 use crate::coupling::{Coupling, History};
+use crate::draws::{add_noise, uniform};
+use crate::dynamics::Dynamics;
+use crate::settings::Settings;
 use reslink_common::Stream;
 
 /// Doubling shifts one bit out of an `f64` at each step, so a map without any noise would reach 0 and stay there.

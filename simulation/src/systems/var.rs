@@ -1,8 +1,9 @@
 //! `x_k(t) = memory x_k(t-1) + sum_l w[l][k] x_l(t - d[l][k]) + size(t) (own noise + shared noise)`.
 
-use super::{Dynamics, add_noise};
-use crate::Settings;
 use crate::coupling::{Coupling, History};
+use crate::draws::add_noise;
+use crate::dynamics::Dynamics;
+use crate::settings::Settings;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use reslink_common::Stream;

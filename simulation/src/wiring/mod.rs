@@ -2,8 +2,9 @@
 
 mod generators;
 
-use crate::error::require;
-use crate::{Options, Result, Span, System, Topology};
+use crate::error::{Error, Result, require};
+use crate::options::{Options, Span, Topology};
+use crate::system::System;
 use rand::RngExt;
 use rand::seq::index;
 use reslink_common::{Edge, Network, Seed, Stream};
@@ -100,7 +101,7 @@ fn generated(options: &Options, seed: Seed) -> Result<Network> {
             Topology::Ring => generators::ring(nodes, links),
             Topology::FourNode => four_node(options, seed.0.wrapping_add(layer as u64))?,
             Topology::File(name) => {
-                return Err(crate::Error::Setting { option: "network", reason: format!("{name} was not read") });
+                return Err(Error::Setting { option: "network", reason: format!("{name} was not read") });
             }
         };
         pairs.sort_unstable();
