@@ -1,6 +1,6 @@
 //! Which variables make up which node.
 
-use crate::Problem;
+use crate::error::Problem;
 use crate::table::Row;
 use reslink_common::Grouping;
 

@@ -1,6 +1,6 @@
 //! Keeps a fault in another library's parser from ending the process.
 
-use crate::Problem;
+use crate::error::Problem;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;

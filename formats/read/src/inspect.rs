@@ -1,10 +1,12 @@
 //! What a file holds, and how it would be read.
 
-use crate::series::Noted;
+use crate::error::Problem;
+use crate::groups;
+use crate::network::{self, NetworkOptions};
+use crate::series::{self, Noted, SeriesOptions};
 use crate::source::{Content, Source};
-use crate::table::{self, Row};
+use crate::table::Row;
 use crate::text::Reader;
-use crate::{NetworkOptions, Problem, SeriesOptions, groups, network, series};
 use reslink_common::{Grouping, Network, Series};
 use std::path::Path;
 
@@ -103,7 +105,7 @@ fn likely_role(content: &Content, path: &Path, options: &SeriesOptions) -> Role 
         // This opens the file again, which a pipe does not allow.
         Content::Text(_) if path.is_file() => match Source::open(path).map(|source| source.content) {
             Ok(Content::Text(bytes)) => {
-                let head = Reader::new(bytes, options.separator).and_then(|reader| table::collect(reader, HEAD_CELLS));
+                let head = Reader::new(bytes, options.separator).and_then(|reader| reader.filled_rows(HEAD_CELLS));
                 head.map_or(Role::Series, |head| of_table(&head))
             }
             _ => Role::Series,

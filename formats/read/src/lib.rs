@@ -4,7 +4,9 @@
 //! and `network` modules then decide what its parts mean. Where a file leaves that open, they fail with
 //! [`Problem::Ambiguous`], which names the option that settles it.
 
+mod archive;
 mod arrays;
+mod cell;
 mod error;
 mod groups;
 mod guard;
@@ -18,12 +20,13 @@ mod table;
 mod text;
 mod workbook;
 
+pub use cell::number::Decimal;
 pub use error::{Error, Problem, Result};
 pub use inspect::{Inspection, Reading, Role};
 pub use links::ScoredLink;
 pub use network::{End, Form, NetworkOptions, Third};
 pub use series::{Axis, SeriesOptions};
-pub use text::{Decimal, Separator};
+pub use text::Separator;
 
 use reslink_common::{Grouping, Matrix, Network, Series};
 use source::Source;

@@ -1,6 +1,6 @@
 //! How large an input may be. A size that a header claims is checked before anything is allocated for it.
 
-use crate::Problem;
+use crate::error::Problem;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {

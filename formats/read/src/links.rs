@@ -1,10 +1,9 @@
 //! Tables of scored links, ours or another tool's.
 
-use crate::Problem;
-use crate::error::quote;
+use crate::cell::number::Value;
+use crate::error::{Problem, quote};
 use crate::network::List;
 use crate::table::{Row, key};
-use crate::text::number::Value;
 
 /// One row of a table of scored links.
 #[derive(Clone, Debug, Default, PartialEq)]

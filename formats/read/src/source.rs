@@ -1,11 +1,13 @@
 //! Opens a file by what it holds, whatever its name.
 
+use crate::archive::Archive;
 use crate::arrays::{Catalog, hdf5, mat5, npy};
+use crate::error::Problem;
 use crate::guard::guarded;
-use crate::table::{self, Row};
+use crate::limits;
+use crate::table::Row;
 use crate::text::{Reader, decoded};
 use crate::workbook::{self, Workbook};
-use crate::{Problem, limits};
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
@@ -26,7 +28,6 @@ const FOREIGN: [(&[u8], &str); 6] = [
 ];
 
 pub(crate) type Bytes = Box<dyn Read>;
-pub(crate) type Archive = zip::ZipArchive<Cursor<Arc<[u8]>>>;
 
 pub(crate) struct Source {
     /// For people.
@@ -104,7 +105,7 @@ impl Source {
     /// The rows of a text file, or of a workbook's one table.
     pub fn rows(self) -> Result<Vec<Row>, Problem> {
         match self.content {
-            Content::Text(bytes) => table::collect(Reader::new(bytes, None)?, usize::MAX),
+            Content::Text(bytes) => Reader::new(bytes, None)?.filled_rows(usize::MAX),
             Content::Sheets(workbook) => Ok(workbook.choose(None, "a workbook with only one")?.filled_rows()),
             _ => Err(Problem::unsuitable(format!(
                 "the file is {}, but a table in text or a sheet is needed",

@@ -1,8 +1,7 @@
 //! Rows of text cells, whether from delimited text or from a sheet.
 
-use crate::text::number::Value;
-use crate::text::{Decimal, Reader};
-use crate::{Problem, limits};
+use crate::cell::number::{Decimal, Value};
+use crate::error::Problem;
 use reslink_common::spreadsheet::unguard;
 use std::collections::BTreeMap;
 use unicode_normalization::UnicodeNormalization;
@@ -74,17 +73,6 @@ impl Row {
             }
         }
     }
-}
-
-/// The rows that are not blank, until there are `enough` cells.
-pub(crate) fn collect(mut reader: Reader, enough: usize) -> Result<Vec<Row>, Problem> {
-    const FEWEST_ROWS: usize = 8;
-    let (mut rows, mut cells) = (Vec::new(), 0);
-    while let Some(row) = reader.next_row()?.filter(|_| cells < enough || rows.len() < FEWEST_ROWS) {
-        cells = limits::CELLS.check(cells + row.cells.len())?;
-        rows.extend((row.filled() > 0).then_some(row));
-    }
-    Ok(rows)
 }
 
 /// Drops the padding and the invisible characters that copying and pasting leaves around a cell, and composes

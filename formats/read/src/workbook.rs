@@ -1,10 +1,10 @@
 //! Excel workbooks, as rows of text that are then read like any other table.
 
-use crate::error::quote;
+use crate::archive::Archive;
+use crate::error::{Problem, quote};
 use crate::guard::guarded;
-use crate::source::Archive;
+use crate::limits;
 use crate::table::{Row, tidy};
-use crate::{Problem, limits};
 use calamine::{Data, Reader, Xls, Xlsx, XlsxError};
 use reslink_common::list_names;
 use std::io::{self, Cursor, Read};
@@ -64,7 +64,7 @@ pub(crate) fn xls(bytes: &[u8]) -> Result<Workbook, Problem> {
 
 fn text(data: &Data) -> Option<String> {
     let text = match data {
-        Data::Float(number) => crate::text::number::unmistakable(*number),
+        Data::Float(number) => crate::cell::number::unmistakable(*number),
         Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => format!("{:.6}", time.as_f64() * 86_400.0),
         Data::DateTime(time) => {
             let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();

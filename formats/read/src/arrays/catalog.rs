@@ -1,8 +1,8 @@
 //! The arrays of a file by name, and which of them belong together.
 
-use super::{Array, Leaf, Node};
-use crate::Problem;
-use crate::error::quote;
+use super::array::Array;
+use super::node::{Leaf, Node};
+use crate::error::{Problem, quote};
 use crate::table::key;
 use reslink_common::list_names;
 

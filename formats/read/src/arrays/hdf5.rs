@@ -1,9 +1,11 @@
 //! HDF5, and MAT v7.3, which is HDF5 with MATLAB's classes as attributes and every shape reversed.
 
-use super::{Catalog, DEEPEST, Node, count};
-use crate::error::quote;
+use super::array::count;
+use super::catalog::Catalog;
+use super::node::{DEEPEST, Node};
+use crate::error::{Problem, quote};
 use crate::guard::guarded;
-use crate::{Problem, limits};
+use crate::limits;
 use hdf5_pure::{AttrValue, DType, Dataset, File, Group, Layout, Object};
 use std::collections::HashMap;
 

@@ -3,9 +3,12 @@
 //! A file is a header and a run of elements, each a type, a length and that many bytes. An array is an element
 //! whose bytes are elements again: its class, its shape, its name, and then whatever the class needs.
 
+use super::array::count;
+use super::catalog::Catalog;
+use super::node::{DEEPEST, Node};
 use super::scalar::{Kind, Scalar};
-use super::{Catalog, DEEPEST, Node, count};
-use crate::{Problem, limits};
+use crate::error::Problem;
+use crate::limits;
 use std::io::Read;
 
 const HEADER_BYTES: usize = 128;

@@ -1,11 +1,13 @@
 //! NumPy's npy and npz.
 
+use super::array::count;
+use super::catalog::Catalog;
+use super::node::Node;
 use super::scalar::{Kind, Scalar};
-use super::{Catalog, Node, count};
-use crate::error::quote;
+use crate::archive::Archive;
+use crate::error::{Problem, quote};
 use crate::guard::guarded;
-use crate::source::{Archive, Bytes};
-use crate::{Problem, limits};
+use crate::limits;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 use std::cell::RefCell;
 use std::io::{self, Read};
@@ -16,7 +18,7 @@ pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 /// Hands the bytes after an array's header to a function that reads them.
 type Body = Rc<dyn Fn(&mut dyn FnMut(&mut dyn Read) -> io::Result<()>) -> io::Result<()>>;
 
-pub(crate) fn catalog(mut bytes: Bytes) -> Result<Catalog, Problem> {
+pub(crate) fn catalog(mut bytes: impl Read + 'static) -> Result<Catalog, Problem> {
     let header = header(&mut bytes).map_err(|cause| Problem::reading("the npy header", cause))?;
     let bytes = RefCell::new(bytes);
     let body: Body = Rc::new(move |read| read(&mut *bytes.borrow_mut()));

@@ -67,6 +67,11 @@ fn with_mark(text: &str, mark: char, other: char) -> Option<f64> {
     fast_float2::parse(&buffer[..length]).ok()
 }
 
+/// `number` as a position or a count, if it is one.
+pub(crate) fn whole(number: f64) -> Option<usize> {
+    ((0.0..1e15).contains(&number) && number.fract() == 0.0).then_some(number as usize)
+}
+
 /// Writes a number that was stored in binary so that it reads the same under either decimal mark.
 pub(crate) fn unmistakable(number: f64) -> String {
     let text = number.to_string();

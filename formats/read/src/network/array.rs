@@ -1,11 +1,12 @@
 //! Picks a network from a file of arrays.
 
 use super::matrix::Adjacency;
-use super::{Form, NetworkOptions, Shape};
-use crate::Problem;
+use super::options::{Form, NetworkOptions};
+use super::shape::Shape;
 use crate::arrays::{Array, Catalog, Entry, Extent};
+use crate::cell::number::unmistakable;
+use crate::error::Problem;
 use crate::table::Row;
-use crate::text::number::unmistakable;
 use reslink_common::Matrix;
 
 const OPTION: &str = "--truth-variable";

@@ -1,8 +1,8 @@
 //! Gathers named links into a [`Network`]: filters them by type, sums repeats, and turns positions into names.
 
-use super::NetworkOptions;
-use crate::Problem;
-use crate::error::quote;
+use super::options::NetworkOptions;
+use crate::cell::number;
+use crate::error::{Problem, quote};
 use crate::table::key;
 use reslink_common::{Edge, Network, list_names};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -109,7 +109,7 @@ pub(super) fn name_positions(
     base: Option<u8>,
     headed: bool,
 ) -> Result<(), Problem> {
-    let whole = |name: &String| super::list::whole(name.parse().ok()?);
+    let whole = |name: &String| number::whole(name.parse().ok()?);
     let Some(numbers) = network.nodes.iter().map(whole).collect::<Option<Vec<usize>>>() else { return Ok(()) };
     let (Some(&lowest), Some(&highest)) = (numbers.iter().min(), numbers.iter().max()) else { return Ok(()) };
     let count = names.len();

@@ -1,10 +1,10 @@
 //! GraphML, as networkx, igraph, Gephi and Cytoscape write it.
 
-use super::NetworkOptions;
 use super::builder::{Builder, Link};
-use super::list::{KIND, LAG, WEIGHT, whole};
-use crate::Problem;
-use crate::error::quote;
+use super::list::{KIND, LAG, WEIGHT};
+use super::options::NetworkOptions;
+use crate::cell::number::whole;
+use crate::error::{Problem, quote};
 use crate::table::{key, tidy};
 use quick_xml::events::{BytesStart, Event};
 use reslink_common::Network;

@@ -1,12 +1,11 @@
 //! Finds an adjacency matrix among rows of text.
 
-use super::list::whole;
 use super::matrix::Adjacency;
-use super::{DECIMAL_OPTION, End, Form, NetworkOptions};
+use super::options::{DECIMAL_OPTION, End, Form, NetworkOptions};
+use crate::cell::number::{Decimal, Value, whole};
+use crate::error::Problem;
+use crate::limits;
 use crate::table::{Row, is_total, key, positions, usual};
-use crate::text::Decimal;
-use crate::text::number::Value;
-use crate::{Problem, limits};
 use reslink_common::Matrix;
 use std::collections::HashSet;
 

@@ -1,12 +1,10 @@
 //! Tables with one link to a row.
 
 use super::builder::{Builder, Link, kind_key, name_positions};
-use super::{DECIMAL_OPTION, End, NetworkOptions, Third};
-use crate::Problem;
-use crate::error::quote;
+use super::options::{DECIMAL_OPTION, End, NetworkOptions, Third};
+use crate::cell::number::{Decimal, Value, whole};
+use crate::error::{Problem, quote};
 use crate::table::{Row, is_total, key, usual};
-use crate::text::Decimal;
-use crate::text::number::Value;
 use reslink_common::Network;
 
 /// The headings of a link's two ends.
@@ -167,10 +165,6 @@ pub(super) fn network(
     let mut network = builder.finish(notes)?;
     name_positions(&mut network, names, options.truth_base, list.header.is_some())?;
     Ok(network)
-}
-
-pub(super) fn whole(number: f64) -> Option<usize> {
-    ((0.0..1e15).contains(&number) && number.fract() == 0.0).then_some(number as usize)
 }
 
 /// Headings that we do not know say nothing of direction, so the user has to.

@@ -1,9 +1,8 @@
 //! Adjacency matrices, with names or without.
 
 use super::builder::{Builder, Link};
-use super::{End, NetworkOptions};
-use crate::Problem;
-use crate::error::quote;
+use super::options::{End, NetworkOptions};
+use crate::error::{Problem, quote};
 use crate::table::positions;
 use reslink_common::{Matrix, Network};
 use std::collections::{HashMap, HashSet};

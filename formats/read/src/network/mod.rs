@@ -7,24 +7,18 @@ mod grid;
 mod list;
 mod matrix;
 mod options;
+mod shape;
 
 pub(crate) use list::List;
 pub use options::{End, Form, NetworkOptions, Third};
 
-use crate::Problem;
 use crate::arrays::Catalog;
+use crate::error::Problem;
 use crate::source::{Content, whole};
-use crate::table::{self, Row};
+use crate::table::Row;
 use crate::text::{Reader, decoded};
-use matrix::Adjacency;
 use reslink_common::Network;
-
-const DECIMAL_OPTION: &str = "--truth-decimal";
-
-enum Shape {
-    List(Vec<Row>),
-    Matrix(Adjacency),
-}
+use shape::Shape;
 
 /// `notes` gains what `inspect` says about how the file was read.
 pub(crate) fn read(
@@ -34,11 +28,13 @@ pub(crate) fn read(
     notes: &mut Vec<String>,
 ) -> Result<Network, Problem> {
     let shape = match content {
-        Content::Text(bytes) => shape(table::collect(Reader::new(bytes, None)?, usize::MAX)?, names.len(), options)?,
+        Content::Text(bytes) => {
+            Shape::of_table(Reader::new(bytes, None)?.filled_rows(usize::MAX)?, names.len(), options)?
+        }
         Content::Sheets(workbook) => {
             let sheet = workbook.choose(options.truth_variable.as_deref(), "--truth-variable SHEET")?;
             notes.push(format!("the links are in the sheet {}", sheet.name));
-            shape(sheet.filled_rows(), names.len(), options)?
+            Shape::of_table(sheet.filled_rows(), names.len(), options)?
         }
         Content::Arrays(catalog) => array::shape(&catalog, options, notes)?,
         Content::GraphMl(bytes) => {
@@ -53,13 +49,6 @@ pub(crate) fn read(
             list::network(List::headed(&rows).unwrap_or_else(|| List::bare(&rows)), names, options, notes)
         }
     }
-}
-
-fn shape(rows: Vec<Row>, nodes: usize, options: &NetworkOptions) -> Result<Shape, Problem> {
-    let listed = options.truth_base.is_some() || options.truth_third.is_some() || List::headed(&rows).is_some();
-    let form = options.truth_form.or(listed.then_some(Form::List));
-    let matrix = if form == Some(Form::List) { None } else { grid::adjacency(&rows, nodes, options)? };
-    Ok(matrix.map_or(Shape::List(rows), Shape::Matrix))
 }
 
 /// Whether a table that starts with these rows is plainly a network and not a series.

@@ -1,4 +1,6 @@
-use crate::text::Decimal;
+use crate::cell::number::Decimal;
+
+pub(super) const DECIMAL_OPTION: &str = "--truth-decimal";
 
 /// What a network's file cannot say for itself.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]

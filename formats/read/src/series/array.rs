@@ -1,10 +1,11 @@
 //! Picks a series from a file of arrays, and works out its axes.
 
 use super::columns::{Columns, from_rows};
-use super::{Axis, SeriesOptions};
+use super::options::{Axis, SeriesOptions};
 use crate::arrays::{Array, Catalog, Entry, Extent};
+use crate::error::Problem;
+use crate::limits;
 use crate::table::{key, positions};
-use crate::{Problem, limits};
 use reslink_common::{Matrix, list_names};
 use std::collections::HashMap;
 

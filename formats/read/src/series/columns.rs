@@ -1,4 +1,5 @@
-use crate::{Problem, limits};
+use crate::error::Problem;
+use crate::limits;
 use reslink_common::Matrix;
 use reslink_numerics::for_each;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,8 +1,8 @@
 //! Finds the header and the first row of values among a table's titles, comments and units.
 
-use crate::Problem;
+use crate::cell::number::Value;
+use crate::error::Problem;
 use crate::table::{Row, usual};
-use crate::text::number::Value;
 use std::collections::HashSet;
 
 pub(super) struct Layout {

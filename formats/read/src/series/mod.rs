@@ -10,13 +10,13 @@ mod select;
 mod tabular;
 mod trials;
 
-pub(crate) use columns::Columns;
 pub use options::{Axis, SeriesOptions};
 pub(crate) use trials::join;
 
-use crate::Problem;
+use crate::error::Problem;
 use crate::source::Content;
 use crate::table::positions;
+use columns::Columns;
 use reslink_common::{DataError, Matrix, Series};
 use roles::Roles;
 

@@ -1,5 +1,6 @@
-use crate::Problem;
-use crate::text::{Decimal, Separator};
+use crate::cell::number::Decimal;
+use crate::error::Problem;
+use crate::text::Separator;
 
 /// What a series file cannot say for itself.
 #[derive(Clone, Debug, Default, clap::Args)]

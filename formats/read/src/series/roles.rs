@@ -1,11 +1,10 @@
 //! Decides what each column is: a variable, the time, the trial, or nothing that is used.
 
-use super::SeriesOptions;
 use super::clock::{Clock, runs};
 use super::columns::{Columns, is_label};
+use super::options::SeriesOptions;
 use super::select::{position, select};
-use crate::Problem;
-use crate::error::quote;
+use crate::error::{Problem, quote};
 use crate::table::key;
 use reslink_common::list_names;
 use std::collections::HashSet;

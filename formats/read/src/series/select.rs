@@ -1,6 +1,6 @@
 //! `--select`.
 
-use crate::Problem;
+use crate::error::Problem;
 use reslink_common::DataError;
 use std::collections::HashSet;
 

@@ -1,14 +1,14 @@
 //! Reads the rows of a text file or a sheet as columns of numbers.
 
-use super::SeriesOptions;
 use super::columns::{Columns, from_rows, label};
 use super::layout::Layout;
-use crate::error::quote;
+use super::options::SeriesOptions;
+use crate::cell::date::{self, Order};
+use crate::cell::number::{Decimal, Value};
+use crate::error::{Problem, quote};
+use crate::limits;
 use crate::table::Row;
-use crate::text::date::{self, Order};
-use crate::text::number::Value;
-use crate::text::{Decimal, Plain, Reader, Separator};
-use crate::{Problem, limits};
+use crate::text::{Plain, Reader, Separator};
 use reslink_common::Matrix;
 
 /// The layout and the decimal mark are judged on this much of the table.

@@ -1,9 +1,10 @@
 //! Where one trial ends and the next begins, within a file and between files.
 
-use super::SeriesOptions;
 use super::columns::Columns;
+use super::options::SeriesOptions;
 use super::roles::Roles;
-use crate::{Error, Problem, limits};
+use crate::error::{Error, Problem};
+use crate::limits;
 use reslink_common::{Matrix, Series, list_names};
 use std::path::PathBuf;
 

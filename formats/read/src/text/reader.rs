@@ -1,8 +1,8 @@
-use super::Separator;
 use super::plain::{Plain, Run};
-use super::separator::{count_lines, line_end};
+use super::separator::{Separator, count_lines, line_end};
+use crate::error::Problem;
+use crate::limits;
 use crate::table::Row;
-use crate::{Problem, limits};
 use std::collections::VecDeque;
 use std::io::Read;
 
@@ -62,6 +62,17 @@ impl<'a> Reader<'a> {
                 return Err(Problem::line(self.line, "a quotation mark is never closed"));
             }
         }
+    }
+
+    /// The rows that are not blank, until there are `enough` cells.
+    pub fn filled_rows(mut self, enough: usize) -> Result<Vec<Row>, Problem> {
+        const FEWEST_ROWS: usize = 8;
+        let (mut rows, mut cells) = (Vec::new(), 0);
+        while let Some(row) = self.next_row()?.filter(|_| cells < enough || rows.len() < FEWEST_ROWS) {
+            cells = limits::CELLS.check(cells + row.cells.len())?;
+            rows.extend((row.filled() > 0).then_some(row));
+        }
+        Ok(rows)
     }
 
     /// Appends lines to `values` for as long as they are `plain`. It stops at any other line, and at the end of a

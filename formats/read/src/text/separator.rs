@@ -1,4 +1,4 @@
-use super::number::Number;
+use crate::cell::number::Number;
 use crate::limits;
 
 /// What stands between the cells of a line.

@@ -1,0 +1,4 @@
+//! What the text of one cell is worth.
+
+pub(crate) mod date;
+pub(crate) mod number;
