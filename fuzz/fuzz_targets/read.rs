@@ -3,7 +3,17 @@
 
 use reslink_read::{Axis, End, Form, NetworkOptions, Reading, Role, SeriesOptions};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+/// libFuzzer's hook aborts, even at a panic that the readers would turn into an error.
+fn spare_guarded_panics() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !reslink_read::is_guarding() {
+            abort(panic);
+        }
+    }));
+}
+
+libfuzzer_sys::fuzz_target!(init: spare_guarded_panics(), |bytes: &[u8]| {
     let path = std::env::temp_dir().join(format!("reslink-fuzz-{}", std::process::id()));
     std::fs::write(&path, bytes).unwrap();
     // Options follow from the length, so a finding is an ordinary file.

@@ -22,6 +22,7 @@ mod workbook;
 
 pub use cell::number::Decimal;
 pub use error::{Error, Problem, Result};
+pub use guard::is_guarding;
 pub use inspect::{Inspection, Reading, Role};
 pub use links::ScoredLink;
 pub use network::{End, Form, NetworkOptions, Third};
