@@ -1,5 +1,16 @@
 //! Dates and times of day as seconds.
 
+use jiff::civil::Date;
+
+const EPOCH: Date = Date::constant(1970, 1, 1);
+
+/// Text in the form of a date, on a day that its month does not have.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("its month has only {days_in_month} days")]
+pub(crate) struct NoSuchDay {
+    days_in_month: i8,
+}
+
 /// How to read `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -11,7 +22,10 @@ impl Order {
     /// The order under which all of `cells` are dates, and whether it is the only one. If both will do, the wrong
     /// one turns days into months, so the one that spans less time is taken.
     pub fn detect(cells: &[&str]) -> (Self, bool) {
-        let read = |order| cells.iter().map(|cell| seconds(cell, order)).collect::<Option<Vec<f64>>>();
+        let read = |order| {
+            let times: Vec<_> = cells.iter().map(|cell| seconds(cell, order)).collect::<Option<_>>()?;
+            Some(Vec::from_iter(times.into_iter().flatten()))
+        };
         let travel = |times: &[f64]| times.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>();
         match (read(Self::DayFirst), read(Self::MonthFirst)) {
             (Some(days), Some(months)) if travel(&months) < travel(&days) => (Self::MonthFirst, false),
@@ -22,22 +36,26 @@ impl Order {
     }
 }
 
-/// Seconds for `2024-03-01T12:30:05.25+01:00`, `01/03/2024 12:30`, `1 Mar 2024` or `12:30:05`.
-pub(crate) fn seconds(text: &str, order: Order) -> Option<f64> {
+/// Seconds for `2024-03-01T12:30:05.25+01:00`, `01/03/2024 12:30`, `1 Mar 2024` or `12:30:05`, and `None` for
+/// text of any other form.
+pub(crate) fn seconds(text: &str, order: Order) -> Option<Result<f64, NoSuchDay>> {
     if !text.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    let Some(colon) = text.find(':') else { return Some(days(text, order)? * 86_400.0) };
+    let Some(colon) = text.find(':') else { return midnight(text, order) };
     match text[..colon].rfind(['T', ' ']) {
-        Some(end) => Some(days(text[..end].trim_end(), order)? * 86_400.0 + zoned_time(&text[end + 1..])?),
-        None => time_of_day(text),
+        Some(end) => {
+            let (midnight, time) = (midnight(text[..end].trim_end(), order)?, zoned_time(&text[end + 1..])?);
+            Some(midnight.map(|midnight| midnight + time))
+        }
+        None => time_of_day(text).map(Ok),
     }
 }
 
-/// Days since 1970 in the Gregorian calendar.
-fn days(date: &str, order: Order) -> Option<f64> {
+/// Seconds from 1970 to the start of `date`.
+fn midnight(date: &str, order: Order) -> Option<Result<f64, NoSuchDay>> {
     const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-    let number = |part: &str| part.parse::<u16>().ok().map(i64::from);
+    let number = |part: &str| part.parse::<i16>().ok();
     let named = |part: &str| {
         (1..).zip(MONTHS).find_map(|(month, name)| part.get(..3)?.eq_ignore_ascii_case(name).then_some(month))
     };
@@ -48,12 +66,14 @@ fn days(date: &str, order: Order) -> Option<f64> {
         (month, Some(day), year) if order == Order::MonthFirst => (year, month, day),
         (day, Some(month), year) => (year, month, day),
     };
-    if year < 1000 || !(1..=12).contains(&month) || !(1..=31).contains(&day) {
+    if year < 1000 || !(1..=31).contains(&day) {
         return None;
     }
-    // Counting from March puts the leap day last.
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    Some((365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469) as f64)
+    let first = Date::new(year, month.try_into().ok()?, 1).ok()?;
+    Some(match Date::new(year, first.month(), day as i8) {
+        Ok(date) => Ok(date.duration_since(EPOCH).as_secs_f64()),
+        Err(_) => Err(NoSuchDay { days_in_month: first.days_in_month() }),
+    })
 }
 
 fn zoned_time(text: &str) -> Option<f64> {
@@ -65,6 +85,7 @@ fn zoned_time(text: &str) -> Option<f64> {
     Some(time_of_day(text[..sign].trim_end())? + if text[sign..].starts_with('+') { -offset } else { offset })
 }
 
+/// Not a clock's time but the time elapsed, so the hours may pass 24.
 fn time_of_day(text: &str) -> Option<f64> {
     let parts: Vec<f64> = text.split(':').map(|part| part.replace(',', ".").parse().ok()).collect::<Option<_>>()?;
     match parts[..] {
@@ -78,17 +99,26 @@ fn time_of_day(text: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::Order::{self, DayFirst, MonthFirst};
-    use super::seconds;
+    use super::{NoSuchDay, seconds};
 
     #[test]
     fn dates_agree_with_unix_time() {
-        assert_eq!(seconds("1970-01-01", DayFirst), Some(0.0));
-        assert_eq!(seconds("2024-02-29T12:30:05.25Z", DayFirst), Some(1_709_209_805.25));
+        assert_eq!(seconds("1970-01-01", DayFirst), Some(Ok(0.0)));
+        assert_eq!(seconds("2024-02-29T12:30:05.25Z", DayFirst), Some(Ok(1_709_209_805.25)));
         for first_of_march in ["2024/03/01 01:00:00+01:00", "01.03.2024", "1 Mar 2024 00:00", "01-MAR-2024"] {
-            assert_eq!(seconds(first_of_march, DayFirst), Some(1_709_251_200.0), "{first_of_march}");
+            assert_eq!(seconds(first_of_march, DayFirst), Some(Ok(1_709_251_200.0)), "{first_of_march}");
         }
-        assert_eq!(seconds("00:01:02.5", DayFirst), Some(62.5));
+        assert_eq!(seconds("00:01:02.5", DayFirst), Some(Ok(62.5)));
         assert_eq!(seconds("2024-13-01", DayFirst), None);
+    }
+
+    #[test]
+    fn a_day_past_the_end_of_its_month_is_no_date() {
+        let cases = [("2024-02-31", 29), ("29.02.2023 12:00", 28), ("29 Feb 1900", 28), ("2024/04/31T00:00Z", 30)];
+        for (text, days_in_month) in cases {
+            assert_eq!(seconds(text, DayFirst), Some(Err(NoSuchDay { days_in_month })), "{text}");
+        }
+        assert_eq!(seconds("02/29/2000", MonthFirst), Some(Ok(951_782_400.0)));
     }
 
     #[test]

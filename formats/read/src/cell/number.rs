@@ -94,7 +94,7 @@ impl Decimal {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Value {
     Number(f64),
-    /// A date or a time of day.
+    /// In the form of a date or a time of day.
     Moment,
     Gap,
     /// A number such as `1,234`, in a file that does not show its decimal mark.

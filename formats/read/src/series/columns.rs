@@ -15,6 +15,8 @@ pub(crate) struct Columns {
     pub strays: BTreeMap<usize, Problem>,
     /// Columns of dates or times of day, which hold seconds.
     pub dated: BTreeSet<usize>,
+    /// For each of those, its first date that the calendar lacks. That is an error unless the column is left out.
+    pub false_dates: BTreeMap<usize, Problem>,
     /// The file shows which way time runs.
     pub oriented: bool,
     /// From an array's axis of trials.

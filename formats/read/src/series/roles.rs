@@ -61,6 +61,9 @@ impl Roles {
         for column in wanted.into_iter().filter(|column| open.contains(column) || asked.contains(column)) {
             let has_numbers = columns.column(column).iter().any(|value| value.is_finite());
             let by_name = asked.contains(&column);
+            if by_name && let Some(false_date) = columns.false_dates.remove(&column) {
+                return Err(false_date);
+            }
             match columns.strays.remove(&column) {
                 Some(stray) if has_numbers || by_name => return Err(stray),
                 Some(_) => textual.push(quote(&names[column])),
@@ -139,6 +142,11 @@ impl Roles {
         // A column of times is preferred to a row count, and either to a column that only looks like one.
         let mut clocks = Vec::new();
         for column in std::mem::take(open) {
+            if chosen.is_none_or(|chosen| chosen == column)
+                && let Some(false_date) = columns.false_dates.remove(&column)
+            {
+                return Err(false_date);
+            }
             let (times, key, name) = (columns.column(column), key(&names[column]), quote(&names[column]));
             let is_time = chosen == Some(column) || TIME.contains(&key.as_str()) || columns.dated.contains(&column);
             let is_index = INDEX.contains(&key.as_str()) && (!key.is_empty() || (column == 0 && names[0].is_empty()));

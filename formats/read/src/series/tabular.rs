@@ -30,7 +30,7 @@ pub(super) fn from_text(mut reader: Reader, options: &SeriesOptions) -> Result<C
         }
         match reader.next_row()? {
             Some(row) => loader.push(&row)?,
-            None => return loader.finish(options),
+            None => return loader.finish(),
         }
     }
 }
@@ -39,7 +39,7 @@ pub(super) fn from_rows_of_text(rows: Vec<Row>, options: &SeriesOptions) -> Resu
     let mut rows = rows.into_iter();
     let mut loader = Loader::start(|| Ok(rows.next()), false, options)?;
     rows.try_for_each(|row| loader.push(&row))?;
-    loader.finish(options)
+    loader.finish()
 }
 
 struct Loader {
@@ -48,6 +48,8 @@ struct Loader {
     width: usize,
     mark: Option<Decimal>,
     order: Order,
+    /// Rows are variables.
+    transposed: bool,
     /// Row after row.
     values: Vec<f64>,
     /// The first cell of each row, when rows are variables.
@@ -126,8 +128,17 @@ impl Loader {
                 .warnings
                 .push(format!("line {} is skipped, as it does not have a name for each column", title.line));
         }
-        let mut loader =
-            Self { columns, header, width, mark, order, values: Vec::new(), row_names, held: Held::default() };
+        let mut loader = Self {
+            columns,
+            header,
+            width,
+            mark,
+            order,
+            transposed,
+            values: Vec::new(),
+            row_names,
+            held: Held::default(),
+        };
         head[body..].iter().try_for_each(|row| loader.push(row))?;
         Ok(loader)
     }
@@ -187,13 +198,18 @@ impl Loader {
 
     fn value(&mut self, row: &Row, column: usize) -> f64 {
         let cell = row.cell(column);
-        let variable = self.row_names.as_ref().map_or(column, |names| names.len() - 1);
+        let steps = self.width - usize::from(self.row_names.is_some());
+        let variable = if self.transposed { self.values.len() / steps } else { column };
         match Value::of(cell, self.mark) {
             Value::Number(number) => number,
             Value::Gap => f64::NAN,
             Value::Moment if let Some(seconds) = date::seconds(cell, self.order) => {
                 self.columns.dated.insert(variable);
-                seconds
+                seconds.unwrap_or_else(|cause| {
+                    let complaint = || format!("column {}: {} is not a date: {cause}", column + 1, quote(cell));
+                    self.columns.false_dates.entry(variable).or_insert_with(|| Problem::line(row.line, complaint()));
+                    label(cell)
+                })
             }
             stray => {
                 let complaint = || format!("column {}: {}", column + 1, stray.complaint(cell, "--decimal"));
@@ -204,9 +220,9 @@ impl Loader {
         }
     }
 
-    fn finish(self, options: &SeriesOptions) -> Result<Columns, Problem> {
-        let Self { mut columns, header, width, values, row_names, .. } = self;
-        if options.time_along_columns() {
+    fn finish(self) -> Result<Columns, Problem> {
+        let Self { mut columns, header, width, transposed, values, row_names, .. } = self;
+        if transposed {
             if row_names.is_none()
                 && let Some((_, stray)) = columns.strays.pop_first()
             {

@@ -109,6 +109,24 @@ fn a_column_of_times_is_no_node_whether_it_is_named_or_not() {
 }
 
 #[test]
+fn a_date_that_the_calendar_lacks_is_refused_unless_its_column_is_left_out() {
+    let text = "date,t,x\n2023-02-29,0,0.5\n2023-02-31,2,3\n2023-03-01,4,1\n";
+    let words = ["input.dat", "line 2", "column 1", "\"2023-02-29\" is not a date", "only 28 days"];
+    for line in ["", "--select x", "--time-column date", "--select date"] {
+        refused(series(text, line), &words);
+    }
+    assert_eq!(series(text, "--time-column t").unwrap().interval, Some(2.0));
+    assert_eq!(series(text, "--time-column none").unwrap().names, ["t", "x"]);
+
+    let late = table("day,x\n", 2000, |row| format!("{}-01-31,{}", 2000 + row, wobble(row))) + "4000-02-31,1\n";
+    refused(series(late, ""), &["line 2002", "only 29 days"]);
+    let across = "0.5,3,1,2\n28/04/2024,29/04/2024,30/04/2024,31/04/2024\n2,1,4,0.5\n";
+    refused(series(across, "--transpose"), &["line 2", "column 4", "only 30 days"]);
+    let found = series(across.replace("31/04", "01/05"), "--transpose").unwrap();
+    assert_eq!((found.values.shape(), found.interval), ((4, 2), Some(86_400.0)));
+}
+
+#[test]
 fn variables_that_rise_or_are_called_t_stay_variables() {
     let text = table("phase,t,T\n", 200, |row| {
         format!("{},{},{}", row as f64 + 3.0 * (row as f64 / 20.0).sin(), wobble(row), (row as f64).sqrt())
