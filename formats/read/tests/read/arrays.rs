@@ -16,6 +16,7 @@ fn every_format_gives_the_same_values() {
         ("rows.npy", "", "0 1 2", None),
         ("fortran_big_f4.npy", "", "0 1 2", None),
         ("half.npy", "", "0 1 2", None),
+        ("version2.npy", "", "0 1 2", None),
         ("packed_v5.mat", "", "0 1 2", None),
         ("records.npy", "", "x y z", None),
         ("named.npz", "", "x y z", Some(0.5)),
@@ -27,6 +28,29 @@ fn every_format_gives_the_same_values() {
     for (name, line, columns, interval) in cases {
         let found = read(name, line);
         assert_eq!((found.values, found.names, found.interval), (values(), names(columns), interval), "{name}");
+    }
+}
+
+#[test]
+fn numpy_records_keep_their_names_and_offsets() {
+    for (file, last) in [("fields_v1.npy", "µ"), ("fields_v3.npy", "Δ")] {
+        let found = read(file, "");
+        assert_eq!(found.values, values(), "{file}");
+        assert_eq!(found.names, ["x", "it's \"y\\", last]);
+        refused(series_in(&fixture(file), "--variable when"), &["<M8[ns]"]);
+        refused(series_in(&fixture(file), "--variable inner"), &["nested"]);
+    }
+}
+
+#[test]
+fn numpy_integers_and_texts_read_in_any_width_and_byte_order() {
+    let whole = values().add_scalar(3.25);
+    for kind in "i1 u1 <i2 <i4 <i8 <u2 <u4 <u8 >i2 >i4 >i8 >u2 >u4 >u8".split(' ') {
+        assert_eq!(read("kinds.npz", &format!("--variable {kind}")).values, whole, "{kind}");
+    }
+    for list in ["wide", "narrow"] {
+        let found = read("kinds.npz", &format!("--variable ? --names-from {list}"));
+        assert_eq!((found.values, found.names), (whole.map(|value| value.min(1.0)), names("x y z")));
     }
 }
 

@@ -52,6 +52,7 @@ fn a_header_that_claims_a_huge_array_is_refused() {
     refused(series(npy("(100000000, 9)"), ""), &["only 10 of its 900000000 values"]);
     refused(series(npy(&"(".repeat(60)), ""), &["npy header"]);
     refused(series(b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}", ""), &["npy header", "claims"]);
+    refused(series(b"\x93NUMPY\x04\x00\x02\x00\x00\x00{}", ""), &["npy header", "version"]);
     for name in ["chunked", "contiguous"] {
         refused(series_in(&fixture("unwritten.h5"), &format!("--variable {name}")), &[name, "only 0 of its 900000000"]);
     }
