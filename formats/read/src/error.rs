@@ -27,6 +27,8 @@ pub enum Problem {
     Ambiguous { doubt: String, remedy: String },
     #[error("over the limit of {most} {unit}")]
     Limit { most: usize, unit: &'static str },
+    #[error("reading it needs {} MB of memory in one piece, and that much is not available", bytes.div_ceil(1_000_000))]
+    Memory { bytes: usize },
     /// None of the file's arrays is what was asked for.
     #[error("{0}")]
     Absent(String),
@@ -42,9 +44,12 @@ impl Problem {
         Self::Corrupt { place: place.to_string(), cause: cause.to_string() }
     }
 
-    /// A stream fails when it is broken, or when it has grown past a limit.
+    /// A stream fails when it is broken, or when it has grown past a limit or the memory.
     pub(crate) fn reading(place: impl Display, cause: std::io::Error) -> Self {
-        cause.downcast().unwrap_or_else(|cause| Self::corrupt(place, cause))
+        cause.downcast().unwrap_or_else(|cause| match cause.kind() {
+            std::io::ErrorKind::OutOfMemory => Self::Io(cause),
+            _ => Self::corrupt(place, cause),
+        })
     }
 
     pub(crate) fn not_utf8(line: usize) -> Self {

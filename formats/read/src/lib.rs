@@ -13,6 +13,7 @@ mod guard;
 mod inspect;
 mod limits;
 mod links;
+mod memory;
 mod network;
 mod series;
 mod source;

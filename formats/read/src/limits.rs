@@ -20,6 +20,16 @@ pub(crate) const CELLS: Limit = Limit { most: 50_000_000, unit: "cells in a work
 
 impl Limit {
     pub fn check(self, count: usize) -> Result<usize, Problem> {
-        if count <= self.most { Ok(count) } else { Err(Problem::Limit { most: self.most, unit: self.unit }) }
+        if count <= self.most { Ok(count) } else { Err(self.exceeded()) }
     }
+
+    pub fn exceeded(self) -> Problem {
+        Problem::Limit { most: self.most, unit: self.unit }
+    }
+}
+
+pub(crate) fn check_series(rows: usize, columns: usize) -> Result<(), Problem> {
+    ROWS.check(rows)?;
+    VARIABLES.check(columns)?;
+    VALUES.check(rows * columns).map(drop)
 }

@@ -1,6 +1,6 @@
 //! Opens a file by what it holds, whatever its name.
 
-use crate::archive::Archive;
+use crate::archive::{self, Archive};
 use crate::arrays::{Catalog, hdf5, mat5, npy};
 use crate::error::Problem;
 use crate::guard::guarded;
@@ -9,11 +9,11 @@ use crate::table::Row;
 use crate::text::{Reader, decoded};
 use crate::workbook::{self, Workbook};
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
-use std::sync::Arc;
 
 const HDF5: &[u8] = b"\x89HDF\r\n\x1a\n";
+const ZIP: &[u8] = b"PK\x03\x04";
 /// HDF5 may start at 0 or at a power of two from 512. MATLAB puts it at 512.
 const HDF5_STARTS: [usize; 4] = [0, 512, 1024, 2048];
 const SNIFFED_BYTES: u64 = 4096;
@@ -49,12 +49,15 @@ impl Source {
         if metadata.is_dir() {
             return Err(Problem::unsuitable("this is a folder; name the files in it"));
         }
-        let (start, bytes) = sniff(file)?;
+        let (start, bytes) = sniff(file.try_clone()?)?;
         if is_hdf5(&start) && metadata.is_file() {
             // Only the chosen array is read, so the file itself may be of any size.
             return Self::hdf5(&start, || hdf5_pure::File::open_streaming(path));
         }
         limits::UNPACKED_BYTES.check(metadata.len() as usize)?;
+        if start.starts_with(ZIP) && metadata.is_file() {
+            return Self::zip(archive::open(BufReader::new(file))?);
+        }
         if !start.starts_with(b"\x1f\x8b") {
             return Self::from_bytes(&start, bytes);
         }
@@ -71,13 +74,13 @@ impl Source {
             let bytes = whole(bytes)?;
             return Self::hdf5(start, || hdf5_pure::File::from_bytes(bytes));
         } else if mat5::is_mat(start) {
-            ("MAT v5", Content::Arrays(mat5::catalog(&whole(bytes)?)?))
+            ("MAT v5", Content::Arrays(mat5::catalog(bytes)?))
         } else if start.starts_with(npy::MAGIC) {
             ("npy", Content::Arrays(npy::catalog(bytes)?))
         } else if start.starts_with(b"\xd0\xcf\x11\xe0") {
             ("xls", Content::Sheets(workbook::xls(&whole(bytes)?)?))
-        } else if start.starts_with(b"PK\x03\x04") {
-            Self::zip(whole(bytes)?.into())?
+        } else if start.starts_with(ZIP) {
+            return Self::zip(archive::open(Cursor::new(whole(bytes)?))?);
         } else if is_markup(start) {
             ("GraphML", Content::GraphMl(bytes))
         } else {
@@ -92,14 +95,11 @@ impl Source {
         Ok(Self { format: if matlab { "MAT v7.3" } else { "HDF5" }.into(), content: Content::Arrays(catalog) })
     }
 
-    fn zip(bytes: Arc<[u8]>) -> Result<(&'static str, Content), Problem> {
-        let archive = guarded("the zip directory at its end", || Archive::new(Cursor::new(bytes)))?;
-        let claimed = archive.decompressed_size().and_then(|size| size.try_into().ok());
-        limits::UNPACKED_BYTES.check(claimed.unwrap_or(0))?;
-        if archive.index_for_name("xl/workbook.xml").is_some() {
-            return Ok(("xlsx", Content::Sheets(workbook::xlsx(archive)?)));
-        }
-        Ok(("npz", Content::Arrays(npy::archive_catalog(&archive)?)))
+    fn zip(archive: Archive) -> Result<Self, Problem> {
+        Ok(match archive.index_for_name("xl/workbook.xml") {
+            Some(_) => Self { format: "xlsx".into(), content: Content::Sheets(workbook::xlsx(archive)?) },
+            None => Self { format: "npz".into(), content: Content::Arrays(npy::archive_catalog(archive)?) },
+        })
     }
 
     /// The rows of a text file, or of a workbook's one table.

@@ -5,7 +5,7 @@ use super::catalog::Catalog;
 use super::node::{DEEPEST, Node};
 use crate::error::{Problem, quote};
 use crate::guard::guarded;
-use crate::limits;
+use crate::{limits, memory};
 use hdf5_pure::{AttrValue, DType, Dataset, File, Group, Layout, Object};
 use std::collections::HashMap;
 
@@ -68,6 +68,11 @@ impl Walker {
     fn group(&mut self, group: &Group, path: &str, depth: usize) -> Result<Node, Problem> {
         let attributes = self.attributes(path, || group.attrs())?;
         if let Some(height) = attributes.get("MATLAB_sparse").and_then(AttrValue::as_u64) {
+            let starts = guarded(&place(path), || group.dataset("jc")).and_then(|starts| shape(&starts, path));
+            let dense = vec![height as usize, starts.map_or(0, |shape| count(&shape).saturating_sub(1))];
+            if count(&dense) > limits::CELLS.most {
+                return Ok(Node::past(limits::CELLS, dense));
+            }
             // A matrix of zeros has only `jc`.
             let part = |name| {
                 guarded(&place(path), || group.dataset(name)).map_or(Ok(Vec::new()), |part| numbers(&part, path))
@@ -144,6 +149,10 @@ fn check_size(dataset: &Dataset, path: &str) -> Result<(), Problem> {
 
 fn numbers(dataset: &Dataset, path: &str) -> Result<Vec<f64>, Problem> {
     check_size(dataset, path)?;
+    // Beside the values, the library holds the stored bytes of at least one step along the first axis.
+    let (shape, item) = (shape(dataset, path)?, guarded(&place(path), || dataset.element_size())? as usize);
+    let step = count(shape.get(1..).unwrap_or_default()).min(count(&shape));
+    memory::probe(count(&shape) * size_of::<f64>() + step * item)?;
     guarded(&place(path), || dataset.read_f64())
 }
 

@@ -2,7 +2,8 @@
 
 use super::array::Array;
 use crate::error::Problem;
-use crate::limits;
+use crate::limits::{self, Limit};
+use crate::memory;
 
 /// How deep structs, cells and groups may nest. Links in HDF5 can even form a loop.
 pub(super) const DEEPEST: usize = 16;
@@ -31,6 +32,11 @@ impl Node {
         load: impl Fn() -> Result<Vec<f64>, Problem> + 'static,
     ) -> Self {
         Self::Leaf(Leaf::Numbers(Array::new(shape, first_fastest, load)))
+    }
+
+    /// An array that no option could make use of, and so is listed but not kept.
+    pub fn past(limit: Limit, shape: Vec<usize>) -> Self {
+        Self::numbers(shape, true, move || Err(limit.exceeded()))
     }
 
     pub fn texts(texts: impl IntoIterator<Item = String>) -> Self {
@@ -64,7 +70,8 @@ impl Node {
             if !starts.is_sorted() {
                 return Err(broken());
             }
-            let mut values = vec![0.0; limits::CELLS.check(height * width)?];
+            let mut values = memory::with_capacity(limits::CELLS.check(height * width)?)?;
+            values.resize(height * width, 0.0);
             for (column, span) in starts.windows(2).enumerate() {
                 for at in span[0] as usize..span[1] as usize {
                     let row = rows.get(at).map(|&row| row as usize).filter(|&row| row < height).ok_or_else(broken)?;

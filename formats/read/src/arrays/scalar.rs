@@ -1,5 +1,7 @@
 //! Binary numbers of any width and byte order.
 
+use crate::error::Problem;
+use crate::memory::{self, BLOCK_BYTES};
 use std::io::{self, Read};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +24,7 @@ impl Scalar {
     }
 
     /// Appends the numbers in `bytes`.
-    pub fn decode(self, bytes: &[u8], values: &mut Vec<f64>) {
+    fn decode(self, bytes: &[u8], values: &mut Vec<f64>) {
         match (self.kind, self.size) {
             (Kind::Float, 8) => self.each(bytes, values, f64::from_le_bytes),
             (Kind::Float, 4) => self.each(bytes, values, |bytes| f32::from_le_bytes(bytes).into()),
@@ -52,17 +54,19 @@ impl Scalar {
         }));
     }
 
-    pub fn all(self, bytes: &[u8]) -> Vec<f64> {
-        let mut values = Vec::new();
+    pub fn all(self, bytes: &[u8]) -> Result<Vec<f64>, Problem> {
+        let mut values = memory::with_capacity(bytes.len() / self.size)?;
         self.decode(bytes, &mut values);
-        values
+        Ok(values)
     }
 
-    /// Up to `count` numbers. Memory follows the bytes that arrive, not the count that a header claims.
+    /// Up to `count` numbers.
     pub fn stream(self, input: impl Read, count: usize) -> io::Result<Vec<f64>> {
-        const BLOCK_BYTES: u64 = 1 << 18;
         let (mut input, mut block, mut values) = (input.take((count * self.size) as u64), Vec::new(), Vec::new());
-        while input.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
+        while input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut block)? > 0 {
+            if block.len() == BLOCK_BYTES {
+                memory::reserve(&mut values, count).map_err(io::Error::other)?;
+            }
             self.decode(&block, &mut values);
             block.clear();
         }

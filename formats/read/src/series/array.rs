@@ -1,11 +1,11 @@
 //! Picks a series from a file of arrays, and works out its axes.
 
-use super::columns::{Columns, from_rows};
+use super::columns::{Columns, from_rows, looks_transposed};
 use super::options::{Axis, SeriesOptions};
 use crate::arrays::{Array, Catalog, Entry, Extent};
 use crate::error::Problem;
-use crate::limits;
 use crate::table::{key, positions};
+use crate::{limits, memory};
 use reslink_common::{Matrix, list_names};
 use std::collections::HashMap;
 
@@ -37,7 +37,9 @@ pub(super) fn columns(catalog: &Catalog, options: &SeriesOptions) -> Result<Colu
             vec![entry]
         }
     };
-    let parts = entries.iter().map(|entry| from_entry(catalog, entry, options));
+    let plans: Vec<Plan> = entries.iter().map(|entry| Plan::new(catalog, entry, options)).collect::<Result<_, _>>()?;
+    check_size(&plans)?;
+    let parts = plans.into_iter().map(|plan| plan.read(catalog, options));
     let mut columns = stack(parts.collect::<Result<_, _>>()?)?;
     columns.notes.insert(
         0,
@@ -55,8 +57,8 @@ fn from_vectors(catalog: &Catalog) -> Result<Columns, Problem> {
     if vectors.len() < 2 || rows < 2 {
         return Err(catalog.lacks("no series"));
     }
-    limits::VALUES.check(rows.saturating_mul(vectors.len()))?;
-    let mut values = Vec::new();
+    limits::check_series(rows, vectors.len())?;
+    let mut values = memory::with_capacity(rows * vectors.len())?;
     vectors.iter().try_for_each(|(_, array)| array.values().map(|column| values.extend(column)))?;
     let together = vectors.iter().all(|(entry, _)| entry.is_beside(vectors[0].0));
     let names = vectors.iter().map(|(entry, _)| if together { entry.field() } else { &entry.name }.to_owned());
@@ -65,71 +67,123 @@ fn from_vectors(catalog: &Catalog) -> Result<Columns, Problem> {
     Ok(Columns { names: Some(names.collect()), values, oriented: true, notes, ..Columns::default() })
 }
 
-fn from_entry(catalog: &Catalog, entry: &Entry, options: &SeriesOptions) -> Result<Columns, Problem> {
-    let array = entry.array().filter(|array| array.count() > 1);
-    let array = array
-        .ok_or_else(|| Problem::Absent(format!("{} is not a series: it is {}", entry.name, entry.description())))?;
-    let extents = array.extents();
-    let beside = |keys: &[&str], fits: &dyn Fn(&Array) -> bool| {
-        let mut near = catalog.0.iter().filter(|other| {
-            other.is_beside(entry) && other.name != entry.name && keys.contains(&key(other.field()).as_str())
-        });
-        near.find_map(|other| Some((&other.name, other.array().filter(|array| fits(array))?)))
-    };
-    let given = given_axes(entry, extents.len(), options)?;
-    let lengths = |axis: Axis| match &given {
-        Some(axes) => Vec::from_iter(
-            axes.iter().zip(&extents).filter(|(role, _)| **role == axis).map(|(_, extent)| extent.length),
-        ),
-        None => array.lengths(),
-    };
-    let names = catalog.names_for(entry, &lengths(Axis::Variable), options.names_from.as_deref(), "--names-from")?;
-    let times = beside(&TIMES, &|times| times.extents().len() == 1 && lengths(Axis::Time).contains(&times.count()));
-    let times = times.filter(|_| options.time_column.is_none());
-    let evident = evident_axes(&extents, names.map(|(_, names)| names.len()), times.map(|(_, times)| times.count()));
-    let oriented = given.is_some() || evident.is_some();
-    let Some(axes) = given.or(evident).or((extents.len() == 2).then(|| vec![Axis::Time, Axis::Variable])) else {
-        let doubt = format!("{} is {}, and the file does not say what its axes are", entry.name, entry.description());
-        return Err(Problem::ambiguous(doubt, "name those longer than 1 in order, as with --axes trial,variable,time"));
-    };
-    let extent = |axis: Axis| {
-        axes.iter().position(|&role| role == axis).map_or(Extent { length: 1, stride: 0 }, |at| extents[at])
-    };
-    let (time, variable, trial) = (extent(Axis::Time), extent(Axis::Variable), extent(Axis::Trial));
+/// How an array will be read. It follows from shapes alone, so its size can be refused before any value is loaded.
+struct Plan<'a> {
+    entry: &'a Entry,
+    array: &'a Array,
+    time: Extent,
+    variable: Extent,
+    trial: Extent,
+    /// The file or the user says which way time runs.
+    oriented: bool,
+    /// Each with the name of the variable that holds it.
+    names: Option<(&'a str, &'a [String])>,
+    times: Option<(&'a str, &'a Array)>,
+}
 
-    let mut columns =
-        Columns { values: arrange(array.values()?, time, variable, trial), oriented, ..Columns::default() };
-    if trial.length > 1 {
-        columns.trial_starts = (0..trial.length).map(|trial| trial * time.length).collect();
+impl<'a> Plan<'a> {
+    fn new(catalog: &'a Catalog, entry: &'a Entry, options: &SeriesOptions) -> Result<Self, Problem> {
+        let array = entry.array().filter(|array| array.count() > 1);
+        let array = array
+            .ok_or_else(|| Problem::Absent(format!("{} is not a series: it is {}", entry.name, entry.description())))?;
+        let extents = array.extents();
+        let given = given_axes(entry, extents.len(), options)?;
+        let lengths = |axis: Axis| match &given {
+            Some(axes) => Vec::from_iter(
+                axes.iter().zip(&extents).filter(|(role, _)| **role == axis).map(|(_, extent)| extent.length),
+            ),
+            None => array.lengths(),
+        };
+        let names =
+            catalog.names_for(entry, &lengths(Axis::Variable), options.names_from.as_deref(), "--names-from")?;
+        let times = beside(catalog, entry, &TIMES, |times| {
+            times.extents().len() == 1 && lengths(Axis::Time).contains(&times.count())
+        });
+        let times = times.filter(|_| options.time_column.is_none());
+        let evident =
+            evident_axes(&extents, names.map(|(_, names)| names.len()), times.map(|(_, times)| times.count()));
+        let oriented = given.is_some() || evident.is_some();
+        let Some(axes) = given.or(evident).or((extents.len() == 2).then(|| vec![Axis::Time, Axis::Variable])) else {
+            let doubt =
+                format!("{} is {}, and the file does not say what its axes are", entry.name, entry.description());
+            return Err(Problem::ambiguous(
+                doubt,
+                "name those longer than 1 in order, as with --axes trial,variable,time",
+            ));
+        };
+        let extent = |axis: Axis| {
+            axes.iter().position(|&role| role == axis).map_or(Extent { length: 1, stride: 0 }, |at| extents[at])
+        };
+        let (time, variable, trial) = (extent(Axis::Time), extent(Axis::Variable), extent(Axis::Trial));
+        Ok(Self { entry, array, time, variable, trial, oriented, names, times })
     }
-    if let Some((list, names)) = names.filter(|(_, names)| names.len() == variable.length) {
-        columns.notes.push(format!("the names are in {list}"));
-        columns.names = Some(distinct(names, &mut columns.warnings));
+
+    fn read(self, catalog: &Catalog, options: &SeriesOptions) -> Result<Columns, Problem> {
+        let Self { entry, array, time, variable, trial, oriented, names, times } = self;
+        let mut columns =
+            Columns { values: arrange(array.values()?, time, variable, trial)?, oriented, ..Columns::default() };
+        if trial.length > 1 {
+            columns.trial_starts = (0..trial.length).map(|trial| trial * time.length).collect();
+        }
+        if let Some((list, names)) = names.filter(|(_, names)| names.len() == variable.length) {
+            columns.notes.push(format!("the names are in {list}"));
+            columns.names = Some(distinct(names, &mut columns.warnings));
+        }
+        let number = |keys: &[&str]| {
+            let (name, array) = beside(catalog, entry, keys, |array| array.count() == 1)?;
+            array.values().ok()?.pop().filter(|number| number.is_normal() && *number > 0.0).map(|number| (name, number))
+        };
+        if trial.length == 1
+            && options.trial_length.is_none()
+            && let Some((name, length)) = number(&TRIAL_LENGTHS)
+            && length < time.length as f64
+        {
+            columns.warnings.push(format!(
+                "{name} is {length}; if the rows are trials of that length, give --trial-length {length}"
+            ));
+        }
+        if let Some((name, times)) = times.filter(|(_, times)| times.count() == time.length) {
+            columns.notes.push(format!("the times are in {name}"));
+            columns.names.get_or_insert_with(|| positions(variable.length)).push("time".into());
+            let (rows, times) = (columns.values.nrows(), times.values()?);
+            let mut values = Vec::from(columns.values.data);
+            memory::reserve(&mut values, rows * (variable.length + 1))?;
+            (0..trial.length).for_each(|_| values.extend(&times));
+            columns.values = Matrix::from_vec(rows, variable.length + 1, values);
+        } else if let Some((name, interval)) =
+            number(&INTERVALS).or(number(&RATES).map(|(name, rate)| (name, 1.0 / rate)))
+        {
+            columns.notes.push(format!("the sampling interval is from {name}"));
+            columns.interval = Some(interval);
+        }
+        Ok(columns)
     }
-    let number = |keys: &[&str]| {
-        let (name, array) = beside(keys, &|array| array.count() == 1)?;
-        array.values().ok()?.pop().filter(|number| number.is_normal() && *number > 0.0).map(|number| (name, number))
-    };
-    if trial.length == 1
-        && options.trial_length.is_none()
-        && let Some((name, length)) = number(&TRIAL_LENGTHS)
-        && length < time.length as f64
-    {
-        columns
-            .warnings
-            .push(format!("{name} is {length}; if the rows are trials of that length, give --trial-length {length}"));
+}
+
+/// The arrays are trials of one series, so their rows add up.
+fn check_size(plans: &[Plan]) -> Result<(), Problem> {
+    let mut rows = 0;
+    for Plan { time, variable, trial, oriented, .. } in plans {
+        if !oriented && variable.length > limits::VARIABLES.most.max(time.length) {
+            return Err(looks_transposed(time.length, variable.length));
+        }
+        rows = time.length.saturating_mul(trial.length).saturating_add(rows);
+        limits::check_series(rows, variable.length)?;
     }
-    if let Some((name, times)) = times.filter(|(_, times)| times.count() == time.length) {
-        columns.notes.push(format!("the times are in {name}"));
-        columns.names.get_or_insert_with(|| positions(variable.length)).push("time".into());
-        columns.values = columns.values.insert_column(variable.length, 0.0);
-        columns.values.set_column(variable.length, &times.values()?.repeat(trial.length).into());
-    } else if let Some((name, interval)) = number(&INTERVALS).or(number(&RATES).map(|(name, rate)| (name, 1.0 / rate)))
-    {
-        columns.notes.push(format!("the sampling interval is from {name}"));
-        columns.interval = Some(interval);
-    }
-    Ok(columns)
+    Ok(())
+}
+
+/// The name and the array of a neighbour of `entry` that is called by one of `keys`.
+fn beside<'a>(
+    catalog: &'a Catalog,
+    entry: &Entry,
+    keys: &[&str],
+    fits: impl Fn(&Array) -> bool,
+) -> Option<(&'a str, &'a Array)> {
+    let mut near = catalog.0.iter().filter(|other| {
+        other.is_beside(entry) && other.name != entry.name && keys.contains(&key(other.field()).as_str())
+    });
+    near.find_map(|other| Some((other.name.as_str(), other.array().filter(|array| fits(array))?)))
 }
 
 fn given_axes(entry: &Entry, count: usize, options: &SeriesOptions) -> Result<Option<Vec<Axis>>, Problem> {
@@ -161,13 +215,18 @@ fn evident_axes(extents: &[Extent], names: Option<usize>, times: Option<usize>) 
 }
 
 /// Time by variable, with the trials one under another.
-fn arrange(values: Vec<f64>, time: Extent, variable: Extent, trial: Extent) -> Matrix {
+fn arrange(values: Vec<f64>, time: Extent, variable: Extent, trial: Extent) -> Result<Matrix, Problem> {
     match (trial.length, time.stride) {
-        (1, 1) => Matrix::from_vec(time.length, variable.length, values),
+        (1, 1) => Ok(Matrix::from_vec(time.length, variable.length, values)),
         (1, _) => from_rows(values, variable.length),
-        _ => Matrix::from_fn(trial.length * time.length, variable.length, |row, column| {
-            values[row / time.length * trial.stride + row % time.length * time.stride + column * variable.stride]
-        }),
+        _ => {
+            let offsets = |extent: Extent| (0..extent.length).map(move |at| at * extent.stride);
+            let mut arranged = memory::with_capacity(values.len())?;
+            for start in offsets(variable).flat_map(|column| offsets(trial).map(move |trial| column + trial)) {
+                arranged.extend(offsets(time).map(|step| values[start + step]));
+            }
+            Ok(Matrix::from_vec(trial.length * time.length, variable.length, arranged))
+        }
     }
 }
 
@@ -207,7 +266,7 @@ fn stack(mut parts: Vec<Columns>) -> Result<Columns, Problem> {
             rows += part.values.nrows();
         }
         let width = all.values.ncols();
-        let mut values = Vec::with_capacity(limits::VALUES.check(rows * width)?);
+        let mut values = memory::with_capacity(limits::VALUES.check(rows * width)?)?;
         (0..width)
             .for_each(|column| [&all].into_iter().chain(&parts).for_each(|part| values.extend(part.column(column))));
         all.values = Matrix::from_vec(rows, width, values);

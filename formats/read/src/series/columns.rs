@@ -1,5 +1,5 @@
 use crate::error::Problem;
-use crate::limits;
+use crate::{limits, memory};
 use reslink_common::Matrix;
 use reslink_numerics::for_each;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,11 +37,16 @@ impl Columns {
     }
 
     pub fn check_size(&self) -> Result<(), Problem> {
-        limits::ROWS.check(self.values.nrows())?;
-        limits::VARIABLES.check(self.values.ncols())?;
-        limits::VALUES.check(self.values.len())?;
+        limits::check_series(self.values.nrows(), self.values.ncols())?;
         if self.values.is_empty() { Err(Problem::unsuitable("there are no values")) } else { Ok(()) }
     }
+}
+
+pub(super) fn looks_transposed(rows: usize, width: usize) -> Problem {
+    Problem::ambiguous(
+        format!("{rows} rows by {width} columns looks transposed"),
+        "give --transpose if time runs along the columns, or --axes time,variable if it runs down the rows",
+    )
 }
 
 const LABEL_TAG: u64 = 0x7ffd << 48;
@@ -58,18 +63,18 @@ pub(super) fn is_label(value: f64) -> bool {
 }
 
 /// Turns rows that lie one after another into a matrix, in place: fresh memory costs more than moving the values does.
-pub(super) fn from_rows(mut values: Vec<f64>, width: usize) -> Matrix {
+pub(super) fn from_rows(mut values: Vec<f64>, width: usize) -> Result<Matrix, Problem> {
     const TILE_VALUES: usize = 1 << 16;
     const TILES_AT_ONCE: usize = 32;
     let height = values.len() / width.max(1);
     if height == 0 {
-        return Matrix::zeros(0, width);
+        return Ok(Matrix::zeros(0, width));
     }
     // Each tile of rows is transposed on its own, which leaves a strip of each column. An odd length keeps the strips
     // from competing for the same lines of the cache.
     let strip = (TILE_VALUES / width).clamp(16, 256).min(height) | 1;
     let tiles = height.div_ceil(strip);
-    values.reserve_exact(tiles * strip * width - values.len());
+    memory::reserve(&mut values, tiles * strip * width)?;
     values.resize(tiles * strip * width, 0.0);
     for_each(values.chunks_mut(TILES_AT_ONCE * strip * width).collect(), |several| {
         let mut rows = vec![0.0; strip * width];
@@ -97,7 +102,7 @@ pub(super) fn from_rows(mut values: Vec<f64>, width: usize) -> Matrix {
         values.copy_within(column * tiles * strip..column * tiles * strip + height, column * height);
     }
     values.truncate(height * width);
-    Matrix::from_vec(height, width, values)
+    Ok(Matrix::from_vec(height, width, values))
 }
 
 #[cfg(test)]
@@ -108,7 +113,7 @@ mod tests {
     fn rows_become_columns_in_any_shape() {
         for (height, width) in [(0, 3), (1, 1), (1, 7), (7, 1), (256, 2), (257, 3), (771, 3), (9000, 37), (40, 5000)] {
             let values: Vec<f64> = (0..height * width).map(|value| value as f64).collect();
-            assert_eq!(from_rows(values.clone(), width), Matrix::from_row_slice(height, width, &values));
+            assert_eq!(from_rows(values.clone(), width).unwrap(), Matrix::from_row_slice(height, width, &values));
         }
     }
 }

@@ -14,9 +14,10 @@ pub use options::{Axis, SeriesOptions};
 pub(crate) use trials::join;
 
 use crate::error::Problem;
+use crate::memory;
 use crate::source::Content;
 use crate::table::positions;
-use columns::Columns;
+use columns::{Columns, looks_transposed};
 use reslink_common::{DataError, Matrix, Series};
 use roles::Roles;
 
@@ -78,7 +79,9 @@ fn assemble(mut columns: Columns, options: &SeriesOptions) -> Result<Noted, Prob
         let unused: Vec<usize> = (0..names.len()).filter(|column| variables.binary_search(column).is_err()).collect();
         columns.values.remove_columns_at(&unused)
     } else {
-        columns.values.select_columns(&variables)
+        let mut values = memory::with_capacity(columns.values.nrows() * variables.len())?;
+        variables.iter().for_each(|&column| values.extend(columns.column(column)));
+        Matrix::from_vec(columns.values.nrows(), variables.len(), values)
     };
     let mut series = Series::new(variables.iter().map(|&column| names[column].clone()).collect(), values)?;
     series.warnings = [columns.warnings, warnings].concat();
@@ -104,9 +107,5 @@ fn check_orientation(columns: &Columns, names: Option<&Vec<String>>, options: &S
     {
         return Ok(());
     }
-    let doubt = format!("{rows} rows by {width} columns looks transposed");
-    Err(Problem::ambiguous(
-        doubt,
-        "give --transpose if time runs along the columns, or --axes time,variable if it runs down the rows",
-    ))
+    Err(looks_transposed(rows, width))
 }

@@ -232,7 +232,7 @@ impl Loader {
             columns.values = Matrix::from_vec(steps, values.len() / steps.max(1), values);
             return Ok(Columns { names: row_names, ..columns });
         }
-        columns.values = from_rows(values, width);
+        columns.values = from_rows(values, width)?;
         columns.names = header.map(|header| (0..width).map(|column| header.name(column).to_owned()).collect());
         Ok(columns)
     }

@@ -4,7 +4,7 @@ use super::columns::Columns;
 use super::options::SeriesOptions;
 use super::roles::Roles;
 use crate::error::{Error, Problem};
-use crate::limits;
+use crate::{limits, memory};
 use reslink_common::{Matrix, Series, list_names};
 use std::path::PathBuf;
 
@@ -117,7 +117,7 @@ pub(crate) fn join(mut parts: Vec<Series>, paths: &[PathBuf]) -> Result<Series, 
             .and_then(|rows| limits::VALUES.check(rows * names.len()))
             .map_err(|over| over.in_file(path))?;
     }
-    let mut values = Vec::with_capacity(rows * names.len());
+    let mut values = memory::with_capacity(rows * names.len()).map_err(|lack| lack.in_file(&paths[paths.len() - 1]))?;
     for name in &names {
         parts.iter().for_each(|part| values.extend(part.position(name).map_or(&[][..], |at| part.column(at))));
     }

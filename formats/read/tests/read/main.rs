@@ -2,6 +2,8 @@
 
 mod arrays;
 mod damage;
+#[cfg(target_os = "linux")]
+mod memory;
 mod networks;
 mod published;
 mod series;

@@ -11,7 +11,7 @@ use super::node::Node;
 use crate::archive::Archive;
 use crate::error::{Problem, quote};
 use crate::guard::guarded;
-use crate::limits;
+use crate::{limits, memory};
 use header::{Dtype, Header, Item};
 use std::cell::RefCell;
 use std::io::{self, Read};
@@ -28,18 +28,20 @@ pub(crate) fn catalog(mut bytes: impl Read + 'static) -> Result<Catalog, Problem
     Ok(Catalog::new(vec![("array".into(), node(header, "the array".into(), body)?)], '.'))
 }
 
-pub(crate) fn archive_catalog(archive: &Archive) -> Result<Catalog, Problem> {
-    let (mut parts, mut variables) = (archive.clone(), Vec::new());
-    for index in 0..limits::ARRAYS.check(archive.len())? {
+pub(crate) fn archive_catalog(archive: Archive) -> Result<Catalog, Problem> {
+    let parts = limits::ARRAYS.check(archive.len())?;
+    let (archive, mut variables) = (Rc::new(RefCell::new(archive)), Vec::new());
+    for index in 0..parts {
         let found = guarded(&format!("part {} of the archive", index + 1), || {
-            let mut part = parts.by_index(index)?;
+            let mut archive = archive.borrow_mut();
+            let mut part = archive.by_index(index)?;
             let name = String::from_utf8_lossy(part.name_raw()).strip_suffix(".npy").map(str::to_owned);
             name.map(|name| Ok::<_, io::Error>((name, Header::read(&mut part)?))).transpose()
         })?;
         let Some((name, header)) = found else { continue };
-        let archive = archive.clone();
+        let archive = Rc::clone(&archive);
         let body: Body = Rc::new(move |read| {
-            let mut archive = archive.clone();
+            let mut archive = archive.borrow_mut();
             let mut part = archive.by_index(index)?;
             Header::read(&mut part)?;
             read(&mut part)?;
@@ -65,7 +67,7 @@ fn node(header: Header, place: String, body: Body) -> Result<Node, Problem> {
     };
     let items = || {
         let (wanted, mut bytes) = (limits::UNPACKED_BYTES.check(count.saturating_mul(size))?, Vec::new());
-        body(&mut |input| input.take(wanted as u64).read_to_end(&mut bytes).map(drop))
+        body(&mut |input| memory::read(input, wanted).map(|read| bytes = read))
             .map_err(|cause| Problem::reading(&place, cause))?;
         if bytes.len() == wanted { Ok(Items { bytes, size }) } else { Err(cut(&place, bytes.len() / size)) }
     };
@@ -79,6 +81,9 @@ fn node(header: Header, place: String, body: Body) -> Result<Node, Problem> {
         }),
         Item::Other(what) => Node::unreadable(what),
         Item::Record(_) if size == 0 => return Err(Problem::corrupt(&place, "its items have no size")),
+        Item::Record(fields) if count > limits::ROWS.most => {
+            Node::Fields(fields.into_iter().map(|(name, _)| (name, Node::past(limits::ROWS, vec![count]))).collect())
+        }
         // A structured array, as `DataFrame.to_records` makes one: each field is a column.
         Item::Record(fields) => {
             let (items, mut end) = (Rc::new(items()?), 0);
@@ -110,9 +115,9 @@ impl Items {
         let count = self.bytes.len() / self.size;
         match kind {
             Item::Number(scalar) => Node::numbers(vec![count], true, move || {
-                let mut values = Vec::with_capacity(count);
-                self.parts(span.clone()).for_each(|number| scalar.decode(number, &mut values));
-                Ok(values)
+                let mut bytes = memory::with_capacity(count * scalar.size)?;
+                self.parts(span.clone()).for_each(|number| bytes.extend_from_slice(number));
+                scalar.all(&bytes)
             }),
             Item::Record(_) => Node::unreadable("a nested field"),
             Item::Other(what) => Node::unreadable(what),

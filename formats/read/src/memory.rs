@@ -1,0 +1,34 @@
+//! Large allocations that fail with an error, where Rust's own would abort the process.
+
+use crate::error::Problem;
+use std::io::{self, Read};
+
+/// A header is believed once this much of its data has arrived, so a few damaged bytes cannot claim gigabytes.
+pub(crate) const BLOCK_BYTES: usize = 1 << 18;
+
+/// Makes room for `count` items in all.
+pub(crate) fn reserve<T>(items: &mut Vec<T>, count: usize) -> Result<(), Problem> {
+    let bytes = count.saturating_mul(size_of::<T>());
+    items.try_reserve_exact(count.saturating_sub(items.len())).map_err(|_| Problem::Memory { bytes })
+}
+
+pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>, Problem> {
+    let mut items = Vec::new();
+    reserve(&mut items, count).map(|()| items)
+}
+
+/// Tries an allocation that another library is about to make.
+pub(crate) fn probe(bytes: usize) -> Result<(), Problem> {
+    // The optimiser would take an unused allocation to succeed.
+    std::hint::black_box(with_capacity::<u8>(bytes)).map(drop)
+}
+
+/// Up to `claimed` bytes.
+pub(crate) fn read(input: impl Read, claimed: usize) -> io::Result<Vec<u8>> {
+    let (mut input, mut bytes) = (input.take(claimed as u64), Vec::with_capacity(claimed.min(BLOCK_BYTES)));
+    if input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes)? == BLOCK_BYTES {
+        reserve(&mut bytes, claimed).map_err(io::Error::other)?;
+        input.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
