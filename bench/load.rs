@@ -3,15 +3,14 @@
 //!     load coordinator DIR WORKERS TASKS MILLISECONDS    waits for the workers, runs one job, and prints JSON
 //!     load workers DIR WORKERS                           that many one-thread workers, each with its own connection
 
-use reslink_common::Cost;
 use reslink_coordinator::{Dispatcher, Queue, Server};
+use reslink_proto::Connection;
 use reslink_proto::wire::job_status::State;
 use reslink_proto::wire::jobs_client::JobsClient;
 use reslink_proto::wire::{Chunk, Query, Submission, Upload, upload};
-use reslink_proto::{Connection, Demand, Fault, Loader, Work};
+use reslink_tasks::{Cost, Fault, Loader, Plan, Stage};
 use reslink_worker::{Coordinator, Worker};
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -29,12 +28,16 @@ fn result_of(task: usize) -> Vec<u8> {
     (task as u64).to_le_bytes().repeat(8)
 }
 
-impl Work for Naps {
-    fn demand(&self) -> Demand {
-        Demand {
-            costs: vec![Cost { seconds: self.length.as_secs_f64(), bytes: 0 }; self.tasks].into(),
-            shared_bytes: 0,
-        }
+impl Stage for Naps {
+    type Part = Vec<u8>;
+    type Output = Vec<u8>;
+
+    fn task_count(&self) -> usize {
+        self.tasks
+    }
+
+    fn cost(&self, _: usize) -> Cost {
+        Cost { seconds: self.length.as_secs_f64(), bytes: 0 }
     }
 
     fn run(&self, task: usize) -> std::result::Result<Vec<u8>, Fault> {
@@ -42,16 +45,16 @@ impl Work for Naps {
         Ok(result_of(task))
     }
 
-    fn aggregate(&self, results: Vec<Vec<u8>>) -> std::result::Result<Vec<u8>, Fault> {
+    fn combine(&self, results: Vec<Vec<u8>>) -> std::result::Result<Vec<u8>, Fault> {
         let right = results.into_iter().eq((0..self.tasks).map(result_of));
-        if right { Ok(Vec::new()) } else { Err(Fault::new("a result is wrong or missing")) }
+        if right { Ok(b"{}".to_vec()) } else { Err(Fault::run("a result is wrong or missing")) }
     }
 }
 
 fn loader() -> Loader {
-    Arc::new(|spec, _| {
-        let (tasks, milliseconds) = serde_json::from_slice(spec).map_err(Fault::new)?;
-        Ok(Arc::new(Naps { tasks, length: Duration::from_millis(milliseconds) }))
+    Loader::new(|parcel| {
+        let (tasks, milliseconds) = serde_json::from_slice(&parcel.spec.content).map_err(Fault::run)?;
+        Ok(Plan::new(Naps { tasks, length: Duration::from_millis(milliseconds) }))
     })
 }
 

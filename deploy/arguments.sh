@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Read by slurm.sh and array.sh. It takes "[SBATCH OPTIONS] -- infer|sweep ARGUMENTS", checks the job while the user
+# Read by slurm.sh and array.sh. It takes "[SBATCH OPTIONS] -- infer|sweep|weights ARGUMENTS", checks the job while the user
 # is still watching, and sets: reslink, out, job (its arguments), options (the user's, for sbatch), logs (out, as a
 # pattern of sbatch), and sbatch (the command, with all common options).
 
@@ -15,7 +15,7 @@ while [ $# -gt 0 ] && [ "$1" != -- ]; do
   options+=("$1")
   shift
 done
-case ${2:-} in infer | sweep) shift ;; *) refuse "after -- comes infer or sweep, with its arguments" ;; esac
+case ${2:-} in infer | sweep | weights) shift ;; *) refuse "after -- comes infer, sweep or weights, with its arguments" ;; esac
 job=("$@")
 
 out=

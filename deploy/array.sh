@@ -3,7 +3,7 @@ set -eo pipefail
 usage="Runs a job as shards, which need no network: a Slurm array for each of its stages, and then a merge.
 A shard drains before the wall time, and requeues itself until it is done.
 
-Usage: $0 SHARDS [SBATCH OPTIONS] -- infer|sweep ARGUMENTS --out DIR
+Usage: $0 SHARDS [SBATCH OPTIONS] -- infer|sweep|weights ARGUMENTS --out DIR
 Example: $0 100 --time 1:00:00 -- infer recording.csv --out result"
 here=$(dirname "$(readlink -f "$0")")
 case ${1:-} in
@@ -15,6 +15,7 @@ source "$here/arguments.sh"
 
 # This also finds an option that infer takes and shard does not.
 shard=(shard "${job[@]:1}" --of "$shards")
+[ "${job[0]}" != weights ] || shard+=(--weights)
 plan=$("$reslink" "${shard[@]}" --index 0 --dry-run --json 2>/dev/null) || {
   "$reslink" "${shard[@]}" --index 0 --dry-run >/dev/null || true
   refuse "the job cannot run as shards. They have no coordinator, so for --listen use slurm.sh"

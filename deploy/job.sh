@@ -43,7 +43,10 @@ progress() { wc -c -- "$out"/.reslink/*_"$part"*.journal 2>/dev/null; }
 part=all requeue='' ended='' broken='' retried=''
 if [ "$kind" = shard ]; then
   set -- "$@" --index="$SLURM_ARRAY_TASK_ID" --threads="${threads:-$(within_mask "$SLURM_CPUS_ON_NODE")}"
-  part="${SLURM_ARRAY_TASK_ID}of"
+  megabytes=${SLURM_MEM_PER_NODE:-0} part="${SLURM_ARRAY_TASK_ID}of"
+  ((megabytes > 0)) || megabytes=$((SLURM_MEM_PER_CPU * SLURM_CPUS_ON_NODE))
+  # It goes first, so that the user's own wins.
+  ((megabytes == 0)) || set -- "$1" --memory="$((megabytes * 9 / 10))M" "${@:2}"
 fi
 retry=$out/slurm-$SLURM_JOB_ID.retry
 ! rm -- "$retry" 2>/dev/null || retried=yes

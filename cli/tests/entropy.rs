@@ -373,5 +373,5 @@ fn weights_say_when_the_model_does_not_hold() {
     assert!(scratch.run("weights s.csv --eps 0.1 --out other").1.contains("suggests an epsilon of 0."));
     scratch.refuse("weights s.csv --eps 0.1 --out r", 4, &["another job"]);
     scratch.refuse("weights s.csv --eps 1.5 --out r", 2, &["epsilon"]);
-    scratch.refuse("weights s.csv --layers 200 --out r", 3, &["too short"]);
+    scratch.refuse("weights s.csv --layers 200 --out long", 3, &["too short"]);
 }

@@ -90,13 +90,15 @@ impl Recording {
         (0..self.rows()).step_by(height).map(move |first| {
             let height = height.min(self.rows() - first);
             let mut values = Vec::with_capacity(height * spreads.len());
-            for (variable, &Spread { origin, unit, mean, deviation }) in spreads.iter().enumerate() {
-                let gain = if deviation > 0.0 { deviation.recip() } else { 0.0 };
-                let column = &self.column(variable)[first..first + height];
-                values.extend(column.iter().map(|value| ((value - origin) * unit - mean) * gain));
+            for (variable, spread) in spreads.iter().enumerate() {
+                values.extend(spread.standardise(&self.column(variable)[first..first + height]));
             }
             Matrix::from_vec(height, spreads.len(), values)
         })
+    }
+
+    pub fn standardised_column(&self, variable: usize) -> Vec<f64> {
+        Spread::of(self.column(variable)).standardise(self.column(variable)).collect()
     }
 
     /// A variable's population deviation.
@@ -123,6 +125,12 @@ impl Spread {
         let mean = sum_of(column, column, move |value, _| (value - origin) * unit) / count;
         let variance = sum_of(column, column, move |value, _| ((value - origin) * unit - mean).powi(2)) / count;
         Self { origin, unit, mean, deviation: variance.sqrt() }
+    }
+
+    fn standardise(&self, values: &[f64]) -> impl Iterator<Item = f64> {
+        let Self { origin, unit, mean, deviation } = *self;
+        let gain = if deviation > 0.0 { deviation.recip() } else { 0.0 };
+        values.iter().map(move |value| ((value - origin) * unit - mean) * gain)
     }
 }
 

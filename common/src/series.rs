@@ -1,5 +1,9 @@
-use crate::{Matrix, list_names};
+use crate::text::list_names;
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
+
+/// Column-major, so a variable's samples are contiguous when rows are time.
+pub type Matrix = nalgebra::DMatrix<f64>;
 
 /// A series or its grouping contradicts itself.
 #[derive(Debug, thiserror::Error, PartialEq)]
@@ -17,7 +21,7 @@ pub enum DataError {
 }
 
 /// A multivariate time series as the user supplied it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Series {
     pub names: Vec<String>,
     /// Time by variable. A value that is not finite is a gap.

@@ -1,8 +1,8 @@
 //! Who may talk to a coordinator, and how they find it.
 
 use crate::error::{Error, Result, start};
-use crate::files;
 use reslink_proto::{Connection, SERVER_NAME, read_private};
+use reslink_tasks::files;
 use serde::{Deserialize, Serialize};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;

@@ -1,49 +1,19 @@
-//! Joins the [`Schedule`] to the world: its actions become orders to workers, and their results events for ledgers.
+//! Joins the [`Schedule`] to the world: its actions become orders to workers, and their results events for collectors.
 
+use crate::error::{Error, Result};
+use crate::lock::lock;
 use crate::schedule::{Action, MOST_LOSSES, Offer, Schedule, TaskId, WorkerId};
-use crate::{Error, Event, Result, Stop};
-use reslink_proto::limits::{MOST_BYTES, MOST_TASKS, tidy_name};
+use reslink_proto::Bytes;
+use reslink_proto::limits::{MOST_BYTES, tidy_name};
 use reslink_proto::wire::order::Kind;
 use reslink_proto::wire::returned::Ending;
 use reslink_proto::wire::{Hello, JobName, Nothing, Open, Order, Returned, TaskName, Welcome, WorkerStatus};
-use reslink_proto::{Bytes, Demand, Fault, JobId};
+use reslink_tasks::{Batch, Blob, Demand, Event, Fault, JobId, Observer, Parcel, Runner, Stop};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio::sync::mpsc::UnboundedSender;
-
-/// A job as it travels.
-#[derive(Clone)]
-pub struct Parcel {
-    pub(crate) spec: Blob,
-    pub(crate) data: Blob,
-}
-
-#[derive(Clone)]
-pub(crate) struct Blob {
-    pub digest: blake3::Hash,
-    pub content: Bytes,
-}
-
-impl Parcel {
-    pub fn new(spec: Bytes, data: Bytes) -> Self {
-        let [spec, data] = [spec, data].map(|content| Blob { digest: blake3::hash(&content), content });
-        Self { spec, data }
-    }
-
-    pub fn id(&self, build: &str) -> JobId {
-        JobId::of(build, &self.spec.digest, &self.data.digest)
-    }
-
-    pub(crate) fn check_limits(&self, demand: &Demand) -> Result<()> {
-        match ((self.spec.content.len() + self.data.content.len()) as u64, demand.costs.len()) {
-            (bytes, _) if bytes > MOST_BYTES => Err(Error::TooLarge(bytes)),
-            (_, tasks) if tasks > MOST_TASKS => Err(Error::TooManyTasks(tasks)),
-            _ => Ok(()),
-        }
-    }
-}
 
 /// Runs the tasks of any number of jobs on the workers that are connected. Clones share one state.
 #[derive(Clone)]
@@ -62,6 +32,8 @@ struct State {
 
 struct Job {
     parcel: Parcel,
+    /// The results of the stages before the one that runs.
+    earlier: Vec<Blob>,
     /// The least memory of a worker that can run it.
     needs: u64,
     events: Sender<Event>,
@@ -72,10 +44,12 @@ struct Session {
     orders: UnboundedSender<Order>,
 }
 
-/// A job whose tasks are being handed out, until this is dropped.
+/// Runs the stages of one job on a dispatcher's workers, until it is dismissed or dropped.
 pub struct Run {
     dispatcher: Dispatcher,
     id: JobId,
+    parcel: Parcel,
+    earlier: Vec<Blob>,
 }
 
 /// What keeps a job from running.
@@ -95,25 +69,12 @@ impl Dispatcher {
         Self { state: Arc::new(Mutex::new(state)), build: build.to_owned(), lease }
     }
 
-    /// Starts handing out the `missing` tasks. A job must not run twice at once.
-    pub fn run(
-        &self,
-        id: JobId,
-        mut parcel: Parcel,
-        demand: &Demand,
-        missing: Vec<u32>,
-    ) -> Result<(Run, Receiver<Event>)> {
-        parcel.check_limits(demand)?;
-        // A worker keeps the data as they travelled too, for the next job that uses them.
-        let shared_bytes = demand.shared_bytes.saturating_add(parcel.data.content.len() as u64);
-        let demand = Demand { shared_bytes, ..demand.clone() };
-        let (events, receiver) = channel();
-        self.with(|state, now| {
-            parcel.data.content = state.blob(parcel.data.digest.as_bytes()).unwrap_or(parcel.data.content);
-            state.jobs.insert(id, Job { parcel, needs: demand.peak_bytes(1), events });
-            state.schedule.job_added(id, &demand, missing, now);
-        });
-        Ok((Run { dispatcher: self.clone(), id }, receiver))
+    /// A job must not run twice at once.
+    pub fn run(&self, id: JobId, parcel: Parcel) -> Result<Run> {
+        if parcel.bytes() > MOST_BYTES {
+            return Err(Error::TooLarge(parcel.bytes()));
+        }
+        Ok(Run { dispatcher: self.clone(), id, parcel, earlier: Vec::new() })
     }
 
     /// Hands out no more tasks. Once the running ones are in, every job's events end.
@@ -159,7 +120,8 @@ impl Dispatcher {
         let name = tidy_name(&name);
         tracing::info!(worker = name, threads, memory, tasks_kept = tasks.len(), "a worker joined");
         let jobs = jobs.into_iter().map(JobId).collect();
-        let tasks = tasks.iter().map(|name| TaskId { job: JobId(name.job), index: name.task }).collect();
+        let tasks =
+            tasks.iter().map(|name| TaskId { job: JobId(name.job), stage: name.stage, index: name.task }).collect();
         self.with(|state, now| {
             state.sessions_started += 1;
             let id = WorkerId(state.sessions_started);
@@ -194,7 +156,7 @@ impl Dispatcher {
     }
 
     fn with<R>(&self, event: impl FnOnce(&mut State, Instant) -> R) -> R {
-        let mut state = crate::lock(&self.state);
+        let mut state = lock(&self.state);
         let answer = event(&mut state, Instant::now());
         state.act();
         answer
@@ -221,12 +183,46 @@ impl Run {
     }
 }
 
-impl Drop for Run {
-    fn drop(&mut self) {
+impl Runner for Run {
+    fn start(&mut self, batch: Batch, _: &dyn Observer) -> Result<Receiver<Event>, Fault> {
+        // A worker keeps the data as they travelled too, for the next job that uses them.
+        let shared_bytes = batch.demand.shared_bytes.saturating_add(self.parcel.data.content.len() as u64);
+        let (demand, (events, receiver)) = (Demand { shared_bytes, ..batch.demand.clone() }, channel());
+        let data = &mut self.parcel.data;
+        data.content = self.dispatcher.blob(data.digest.as_bytes()).unwrap_or_else(|| data.content.clone());
+        let job =
+            Job { parcel: self.parcel.clone(), earlier: self.earlier.clone(), needs: demand.peak_bytes(1), events };
+        self.dispatcher.with(|state, now| {
+            state.jobs.insert(self.id, job);
+            state.schedule.stage_began(self.id, self.earlier.len() as u32, &demand, batch.missing, now);
+        });
+        Ok(receiver)
+    }
+
+    fn stage_finished(&mut self, results: &[Vec<u8>]) {
+        self.earlier.push(Blob::of_results(results));
+    }
+
+    fn drain(&mut self) {
+        self.dispatcher.drain();
+    }
+
+    fn tend(&mut self, _: &dyn Observer) -> Result<Option<String>, Fault> {
+        Ok(self.obstacle().map(|obstacle| obstacle.to_string()))
+    }
+
+    fn dismiss(&mut self) {
+        self.earlier.clear();
         self.dispatcher.with(|state, now| {
             state.jobs.remove(&self.id);
             state.schedule.job_removed(self.id, now);
         });
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.dismiss();
     }
 }
 
@@ -239,7 +235,8 @@ impl Job {
 
 impl State {
     fn blob(&self, digest: &[u8]) -> Option<Bytes> {
-        let mut blobs = self.jobs.values().flat_map(|job| [&job.parcel.spec, &job.parcel.data]);
+        let mut blobs =
+            self.jobs.values().flat_map(|job| [&job.parcel.spec, &job.parcel.data].into_iter().chain(&job.earlier));
         blobs.find(|blob| blob.digest == *digest).map(|blob| blob.content.clone())
     }
 
@@ -251,12 +248,12 @@ impl State {
     }
 
     fn take_back(&mut self, id: WorkerId, returned: Returned, now: Instant) {
-        let task = TaskId { job: JobId(returned.job), index: returned.task };
+        let task = TaskId { job: JobId(returned.job), stage: returned.stage, index: returned.task };
         let counts = self.schedule.task_returned(id, task, returned.ending.is_some().then_some(returned.seconds), now);
         if let (true, Some(job), Some(ending)) = (counts, self.jobs.get(&task.job), returned.ending) {
             job.tell(match ending {
                 Ending::Result(result) => Event::Finished { task: task.index, result: result.into() },
-                Ending::Fault(fault) => Event::Stopped(Stop::Failed(fault)),
+                Ending::Fault(fault) => Event::Stopped(Stop::Failed(fault.into())),
             });
         }
     }
@@ -265,13 +262,14 @@ impl State {
         for action in std::mem::take(&mut self.schedule.actions) {
             match action {
                 Action::Open(id, job) => {
-                    let Some(Job { parcel, .. }) = self.jobs.get(&job) else { continue };
-                    let [spec_digest, data_digest] =
-                        [&parcel.spec, &parcel.data].map(|blob| Bytes::copy_from_slice(blob.digest.as_bytes()));
-                    self.order(id, Kind::Open(Open { job: job.0, spec_digest, data_digest }));
+                    let Some(Job { parcel, earlier, .. }) = self.jobs.get(&job) else { continue };
+                    let digest = |blob: &Blob| Bytes::copy_from_slice(blob.digest.as_bytes());
+                    let (spec_digest, data_digest) = (digest(&parcel.spec), digest(&parcel.data));
+                    let stage_digests = earlier.iter().map(digest).collect();
+                    self.order(id, Kind::Open(Open { job: job.0, spec_digest, data_digest, stage_digests }));
                 }
                 Action::Assign(id, task) => {
-                    self.order(id, Kind::Assign(TaskName { job: task.job.0, task: task.index }))
+                    self.order(id, Kind::Assign(TaskName { job: task.job.0, stage: task.stage, task: task.index }))
                 }
                 Action::Close(id, job) => self.order(id, Kind::Close(JobName { job: job.0 })),
                 Action::Expel(id) => {
@@ -282,7 +280,7 @@ impl State {
                     let (Some(job), Some(session)) = (self.jobs.get(&task.job), self.sessions.get(&id)) else {
                         continue;
                     };
-                    job.tell(Event::Stopped(Stop::GaveUp(Fault::new(format!(
+                    job.tell(Event::Stopped(Stop::GaveUp(Fault::run(format!(
                         "{MOST_LOSSES} workers died while running task {}, the last ({}) with no other task. The usual \
                          cause is too little memory. Finished tasks are kept, and the same command continues the job",
                         task.index, session.worker.name

@@ -2,10 +2,11 @@
 
 use crate::access::{Identity, candidates};
 use crate::error::{Error, Result, start};
-use crate::{Dispatcher, Queue, files};
+use crate::{Dispatcher, Queue};
 use reslink_proto::Connection;
 use reslink_proto::wire::jobs_server::JobsServer;
 use reslink_proto::wire::workers_server::WorkersServer;
+use reslink_tasks::files;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};

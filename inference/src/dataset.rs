@@ -1,6 +1,6 @@
 use crate::dependence::{Defect, find_defects};
 use crate::{Error, Result};
-use reslink_common::{Group, Grouping, Recording, Series, list_names};
+use reslink_common::{Group, Grouping, Matrix, Recording, Series, list_names};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -66,13 +66,18 @@ impl Dataset {
             Some(format!("untestable: {}", reasons.collect::<Option<Vec<_>>>()?.join("; ")))
         };
         let untestable = nodes.iter().map(reason).collect();
-        let digest = digest(&recording, &nodes)?;
+        let digest = digest(&recording, &nodes);
         Ok(Self { recording: recording.into(), nodes, untestable, rows_read: series.rows(), warnings, digest })
     }
 }
 
-fn digest(recording: &Recording, groups: &[Group]) -> Result<[u8; 32]> {
+fn digest(recording: &Recording, groups: &[Group]) -> [u8; 32] {
     let Recording { values, variables, nodes, segments, interval } = recording;
+    digest_of(values, &(variables, nodes, segments, interval, groups))
+}
+
+/// BLAKE3 of some values, and of what describes them.
+pub fn digest_of(values: &Matrix, description: &impl Serialize) -> [u8; 32] {
     let (mut hasher, mut bytes) = (blake3::Hasher::new(), Vec::new());
     // The values come first, since BLAKE3 is quick only on pieces that start at a round place.
     for chunk in values.as_slice().chunks(1 << 13) {
@@ -80,7 +85,7 @@ fn digest(recording: &Recording, groups: &[Group]) -> Result<[u8; 32]> {
         bytes.extend(chunk.iter().map(|value| value.to_le_bytes()));
         hasher.update(bytes.as_flattened());
     }
-    Ok(hasher.update(&postcard::to_stdvec(&(variables, nodes, segments, interval, groups))?).finalize().into())
+    hasher.update(&postcard::to_stdvec(description).expect("names and numbers have an encoding")).finalize().into()
 }
 
 fn no_signal(column: &[f64]) -> Option<&'static str> {

@@ -1,5 +1,6 @@
 use reslink_common::DataError;
 use reslink_numerics::NotPositiveDefinite;
+use reslink_tasks::{Fault, FaultKind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -19,14 +20,25 @@ pub enum Error {
     Unsuitable(String),
     #[error(transparent)]
     Data(#[from] DataError),
+    #[error("a model outgrew the estimate of its memory: {} MiB more could not be had. Give it fewer --threads or more memory", .bytes >> 20)]
+    Memory { bytes: usize },
     #[error(transparent)]
     Singular(#[from] NotPositiveDefinite),
-    #[error("a task's result is unreadable: {0}")]
-    Part(#[from] postcard::Error),
 }
 
 impl Error {
     pub fn setting(option: &'static str, reason: impl Into<String>) -> Self {
         Self::Setting { option, reason: reason.into() }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Setting { .. } => FaultKind::Option,
+            Error::TooShort { .. } | Error::Unsuitable(_) | Error::Data(_) => FaultKind::Input,
+            Error::Memory { .. } | Error::Singular(_) => FaultKind::Run,
+        };
+        Self::new(kind, error)
     }
 }

@@ -1,6 +1,6 @@
 use crate::methods::MethodName;
 use crate::significance::{Null, Testing};
-use crate::{Account, Dataset, Estimates, Evidence, Result, Study};
+use crate::{Account, Dataset, Estimates, Evidence, Result, Study, VariableLink};
 use reslink_common::{Group, Seed, Table};
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +9,14 @@ use serde::{Deserialize, Serialize};
 pub struct Findings {
     /// Every node, the untestable ones too, in the order of the file.
     pub nodes: Vec<Group>,
+    /// The names of the testable variables.
+    #[serde(default)]
+    pub variables: Vec<String>,
     /// Every ordered pair of different nodes, best first.
     pub links: Vec<Link>,
+    /// Between single variables, if the method scores those.
+    #[serde(default)]
+    pub variable_links: Vec<VariableLink>,
     pub tables: Vec<Table>,
     pub warnings: Vec<String>,
     pub method: MethodName,
@@ -60,7 +66,7 @@ impl Findings {
         let mut position: Vec<usize> = (0..size).filter(|&node| dataset.untestable[node].is_none()).collect();
         position.sort_by_key(|&node| &dataset.nodes[node].name);
         let finite = |value: Option<f64>| value.filter(|value| value.is_finite());
-        let corrected = study.testing.correct(&estimates.links)?;
+        let corrected = study.testing.correct(estimates.links.iter().map(|link| &link.evidence))?;
         for (estimate, q) in estimates.links.into_iter().zip(corrected) {
             let link = &mut links[position[estimate.source] * size + position[estimate.target]];
             (link.score, link.strength, link.lag) = (finite(estimate.score), finite(estimate.strength), estimate.lag);
@@ -86,7 +92,9 @@ impl Findings {
         Ok(Self {
             null: study.null.filter(|_| links.iter().any(|link| link.p.is_some())),
             nodes: dataset.nodes.clone(),
+            variables: recording.variables.clone(),
             links,
+            variable_links: estimates.variable_links,
             tables: estimates.tables,
             warnings: estimates.warnings,
             method,
@@ -105,15 +113,5 @@ impl Link {
     /// The score, with unscored links below all others.
     pub fn rank(&self) -> f64 {
         self.score.unwrap_or(f64::NEG_INFINITY)
-    }
-}
-
-impl Evidence {
-    pub fn p(&self) -> Option<f64> {
-        match self {
-            Self::None | Self::Untestable(_) => None,
-            Self::Surrogates(tally) => tally.p(),
-            Self::Analytic { p, .. } => Some(*p).filter(|p| p.is_finite()),
-        }
     }
 }

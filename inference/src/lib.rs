@@ -14,10 +14,10 @@
 //! let series = Series::new(vec!["x".into(), "y".into()], values)?;
 //!
 //! let dataset = Dataset::new(&series, &Grouping::None)?;
-//! let findings = Analysis::new(dataset.into(), &Options::default())?.run_all()?;
+//! let findings = Analysis::new(dataset.into(), &Options::default())?.plan.run_here()?;
 //! let best = &findings.links[0];
 //! assert_eq!((best.source, best.target, best.significant), (0, 1, Some(true)));
-//! # Ok::<(), reslink_inference::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod analysis;
@@ -28,6 +28,7 @@ mod error;
 pub mod evaluation;
 mod findings;
 mod lagged;
+mod lags;
 mod linear;
 mod method;
 pub mod methods;
@@ -36,11 +37,13 @@ pub mod significance;
 pub mod weights;
 
 pub use analysis::Analysis;
-pub use dataset::Dataset;
+pub use dataset::{Dataset, digest_of};
 pub use error::{Error, Result};
 pub use findings::{Findings, Link};
-pub use method::{Account, Estimate, Estimates, Evidence, Method, Study};
-pub use options::{Lags, Options};
+pub use lags::Lags;
+pub use method::{Account, Estimate, Estimates, Prepared, Study, VariableLink};
+pub use options::Options;
+pub use significance::Evidence;
 
 /// Implements `Display` with the words that the command line takes.
 macro_rules! display_as_option_value {

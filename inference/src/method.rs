@@ -1,40 +1,20 @@
-use crate::significance::{Null, Tally, Testing};
+//! What every method is given, and what it gives back.
+
+use crate::significance::{Evidence, Null, Testing, limit_surrogates};
 use crate::{Error, Lags, Result};
-use reslink_common::{Cost, Recording, Seed, Table};
-use serde::de::DeserializeOwned;
+use reslink_common::{Recording, Seed, Table};
+use reslink_tasks::Plan;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// A way to score and test links, as a fixed list of tasks.
-///
-/// Every process of a job builds the same method from the same study, runs some of its tasks, and one of them
-/// combines the parts. Work that tasks share belongs behind a `OnceLock`, so that only processes that need it pay.
-pub trait Method: Sized + Send + Sync + 'static {
-    /// The method's own options. The default value means that none was given.
-    type Options: clap::Args + Default + PartialEq;
-    /// One task's result.
-    type Part: Serialize + DeserializeOwned;
-
-    /// Resolves and checks the settings. It must be quick: coordinators and dry runs call it too.
-    fn new(study: Study, options: &Self::Options) -> Result<Self>;
-
-    /// The study, with what the method settled in it.
-    fn study(&self) -> &Study;
-
-    fn task_count(&self) -> usize;
-
-    fn cost(&self, task: usize) -> Cost;
-
-    /// Memory that each process holds once for all its tasks, besides the recording.
-    fn shared_bytes(&self) -> u64 {
-        0
-    }
-
-    /// A pure function of the study, the options and `task`.
-    fn run(&self, task: usize) -> Result<Self::Part>;
-
-    /// `parts` is in task order.
-    fn combine(&self, parts: Vec<Self::Part>) -> Result<Estimates>;
+/// A method whose settings are resolved and checked. Every process of a job prepares it, and so do dry runs, so that
+/// runs no model. What has to be learnt from the data is learnt in a stage of the plan.
+pub struct Prepared {
+    /// The method's own settings and its lags, with every default filled in. Equal settings must give equal results.
+    pub settings: serde_json::Value,
+    pub plan: Plan<Estimates>,
+    /// About how many rows its own tables will have.
+    pub table_rows: usize,
 }
 
 /// The data and the settings that all methods share.
@@ -56,7 +36,7 @@ impl Study {
             let names: Vec<String> = offered.iter().map(Null::to_string).collect();
             return Err(Error::setting("null", format!("this method takes {}, not {null}", names.join(", "))));
         }
-        null.limit(&self.recording, &mut self.testing)?;
+        limit_surrogates(null, &self.recording, &mut self.testing)?;
         Ok(null)
     }
 }
@@ -66,6 +46,7 @@ impl Study {
 pub struct Estimates {
     /// In any order. A pair that is left out is reported as not computed.
     pub links: Vec<Estimate>,
+    pub variable_links: Vec<VariableLink>,
     /// Diagnostics and details, each written to a file of its own.
     pub tables: Vec<Table>,
     pub warnings: Vec<String>,
@@ -95,20 +76,12 @@ pub struct Estimate {
     pub evidence: Evidence,
 }
 
-/// What a link's p-value rests on.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub enum Evidence {
-    /// No test was asked for.
-    #[default]
-    None,
-    Surrogates(Tally),
-    /// A statistic with a known distribution.
-    Analytic {
-        statistic: f64,
-        p: f64,
-        null_mean: Option<f64>,
-        null_sd: Option<f64>,
-    },
-    /// The reason why no test is possible.
-    Untestable(String),
+/// A link between positions in [`Recording::variables`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VariableLink {
+    pub source: usize,
+    pub target: usize,
+    pub score: Option<f64>,
+    pub strength: Option<f64>,
+    pub lag: usize,
 }

@@ -24,7 +24,7 @@ fn series(values: Matrix) -> Series {
 }
 
 fn try_infer(series: &Series, grouping: &Grouping, options: &Options) -> Result<Findings, Error> {
-    Analysis::new(Dataset::new(series, grouping)?.into(), options)?.run_all()
+    Ok(Analysis::new(Dataset::new(series, grouping)?.into(), options)?.plan.run_here().unwrap())
 }
 
 fn infer(series: &Series) -> Findings {

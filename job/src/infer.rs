@@ -1,15 +1,17 @@
-use crate::job::Digest;
-use crate::{Cost, Outcome, Plan, Result};
+use crate::planned::{Planned, digest};
 use reslink_common::Network;
 use reslink_inference::evaluation::{Evaluation, Unnamed};
 use reslink_inference::{Analysis, Dataset, Findings, Options};
+use reslink_tasks::Fault;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// A job that infers the links of one dataset.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct InferSpec {
+pub struct InferJob {
+    #[serde(skip)]
+    pub data: Arc<Dataset>,
     pub options: Options,
     pub truth: Option<Truth>,
     /// The names of the files that the data came from, for the record.
@@ -36,48 +38,16 @@ impl Inferred {
     }
 }
 
-impl InferSpec {
-    pub(crate) fn plan(&self, data: &Arc<Dataset>) -> Result<Box<dyn Plan>> {
-        let analysis = Analysis::new(data.clone(), &self.options)?;
-        Ok(Box::new(InferPlan { analysis, spec: self.clone(), data: data.clone() }))
-    }
-}
-
-struct InferPlan {
-    analysis: Analysis,
-    spec: InferSpec,
-    data: Arc<Dataset>,
-}
-
-impl Plan for InferPlan {
-    fn task_count(&self) -> usize {
-        self.analysis.task_count()
-    }
-
-    fn cost(&self, task: usize) -> Cost {
-        self.analysis.cost(task)
-    }
-
-    fn shared_bytes(&self) -> u64 {
-        self.analysis.shared_bytes()
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.analysis.warnings()
-    }
-
-    fn run(&self, task: usize) -> Result<Vec<u8>> {
-        Ok(self.analysis.run(task)?)
-    }
-
-    fn aggregate(&self, results: Vec<Vec<u8>>) -> Result<Outcome> {
-        let findings = self.analysis.combine(results)?;
-        let evaluate = |truth: &Truth| Evaluation::new(&findings.nodes, &findings.links, &truth.network, truth.unnamed);
-        Ok(Outcome::Infer(Box::new(Inferred {
-            evaluation: self.spec.truth.as_ref().map(evaluate),
-            findings,
-            inputs: self.spec.inputs.clone(),
-            input_digest: Digest::from(self.data.digest).to_string(),
-        })))
+impl InferJob {
+    pub(crate) fn plan(&self) -> Result<Planned<Inferred>, Fault> {
+        let Analysis { settings, warnings, plan, result_bytes } = Analysis::new(self.data.clone(), &self.options)?;
+        let (truth, inputs, data) = (self.truth.clone(), self.inputs.clone(), blake3::Hash::from(self.data.digest));
+        let plan = plan.map(move |findings| {
+            let evaluate =
+                |truth: &Truth| Evaluation::new(&findings.nodes, &findings.links, &truth.network, truth.unnamed);
+            let evaluation = truth.as_ref().map(evaluate);
+            Ok(Inferred { findings, evaluation, inputs: inputs.clone(), input_digest: data.to_string() })
+        });
+        Ok(Planned { plan, digest: digest(data.as_bytes(), settings), warnings, result_bytes })
     }
 }

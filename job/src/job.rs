@@ -1,25 +1,18 @@
-use crate::sweep::{SweepSpec, Swept};
-use crate::{Cost, InferSpec, Inferred, Result};
-use reslink_inference::Dataset;
+use crate::infer::{InferJob, Inferred};
+use crate::planned::{Planned, digest};
+use crate::sweep::{SweepJob, Swept};
+use crate::weights::{Weighed, WeightsJob};
+use reslink_tasks::{Fault, JobId, Parcel};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use std::sync::Arc;
+use serde_json::json;
 
-pub type Digest = blake3::Hash;
-
-/// All that is needed to compute a result, with no reference to any file.
-#[derive(Clone, Debug)]
-pub struct Job {
-    pub spec: Spec,
-    /// Empty in a sweep, whose tasks simulate their own.
-    pub data: Arc<Dataset>,
-}
-
+/// As JSON it leaves out its data, which travel apart.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Spec {
-    Infer(Box<InferSpec>),
-    Sweep(Box<SweepSpec>),
+pub enum Job {
+    Infer(Box<InferJob>),
+    Sweep(Box<SweepJob>),
+    Weights(Box<WeightsJob>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,83 +20,88 @@ pub enum Spec {
 pub enum Outcome {
     Infer(Box<Inferred>),
     Sweep(Box<Swept>),
-}
-
-/// A job's tasks, numbered from 0. There may be none.
-pub trait Plan: Send + Sync {
-    fn task_count(&self) -> usize;
-
-    fn cost(&self, task: usize) -> Cost;
-
-    /// Memory that each process holds once for all its tasks.
-    fn shared_bytes(&self) -> u64;
-
-    /// What the user should hear before the run.
-    fn warnings(&self) -> Vec<String>;
-
-    /// The same bytes wherever and whenever it runs. Call it on a plain thread, inside [`Pool::enter`](crate::Pool).
-    fn run(&self, task: usize) -> Result<Vec<u8>>;
-
-    /// `results` holds each task's bytes, in task order.
-    fn aggregate(&self, results: Vec<Vec<u8>>) -> Result<Outcome>;
-}
-
-/// A job as it travels and is stored. The data are apart so that jobs can share them by digest.
-#[derive(Clone, Debug)]
-pub struct Packed {
-    /// JSON.
-    pub spec: Vec<u8>,
-    pub data: Vec<u8>,
+    Weights(Box<Weighed>),
 }
 
 impl Job {
-    /// Checks the job and lists its tasks. It is quick: shared work is done by the first task that needs it.
-    pub fn plan(&self) -> Result<Box<dyn Plan>> {
-        match &self.spec {
-            Spec::Infer(spec) => spec.plan(&self.data),
-            Spec::Sweep(spec) => spec.plan(),
+    /// Checks the job. That is quick, since it runs no model.
+    pub fn plan(&self) -> Result<Planned<Outcome>, Fault> {
+        Ok(match self {
+            Self::Infer(job) => job.plan()?.map(Outcome::Infer),
+            Self::Sweep(job) => job.plan()?.map(Outcome::Sweep),
+            Self::Weights(job) => job.plan()?.map(Outcome::Weights),
+        })
+    }
+
+    /// The names of the files that the data came from.
+    pub fn inputs(&self) -> &[String] {
+        match self {
+            Self::Infer(job) => &job.inputs,
+            Self::Sweep(_) => &[],
+            Self::Weights(job) => &job.inputs,
         }
     }
 
-    /// Jobs with the same digest have the same task results. File names and the truth play no part.
-    pub fn digest(&self) -> Result<Digest> {
-        let mut settings = match &self.spec {
-            Spec::Infer(spec) => serde_json::to_value(&spec.options)?,
-            Spec::Sweep(spec) => serde_json::to_value(spec)?,
+    /// What version 1 of the stored formats knew an inference by: its options as they were typed.
+    pub fn former_digest(&self) -> Option<blake3::Hash> {
+        let Self::Infer(job) = self else { return None };
+        Some(digest(&job.data.digest, json!(job.options)))
+    }
+
+    /// The same for all jobs that have the same outcome. `digest` is that of the plan.
+    pub fn id(&self, digest: blake3::Hash, build: &str) -> JobId {
+        let truth = if let Self::Infer(job) = self { job.truth.as_ref() } else { None };
+        JobId::of(build, &[digest, blake3::hash(json!([self.inputs(), truth]).to_string().as_bytes())])
+    }
+
+    pub fn pack(&self) -> Result<Parcel, Fault> {
+        let data = match self {
+            Self::Infer(job) => postcard::to_stdvec(&job.data),
+            Self::Sweep(_) => Ok(Vec::new()),
+            Self::Weights(job) => postcard::to_stdvec(&job.series),
         };
-        drop_unset(&mut settings);
-        Ok(blake3::keyed_hash(&self.data.digest, &serde_json::to_vec(&settings)?))
+        Ok(Parcel::new(serde_json::to_vec(self).map_err(Fault::run)?, data.map_err(Fault::run)?))
     }
 
-    pub fn pack(&self) -> Result<Packed> {
-        Ok(Packed { spec: serde_json::to_vec(&self.spec)?, data: postcard::to_stdvec(&self.data)? })
-    }
-
-    pub fn unpack(spec: &[u8], data: &[u8]) -> Result<Self> {
-        Ok(Self { spec: serde_json::from_slice(spec)?, data: postcard::from_bytes(data)? })
+    pub fn unpack(parcel: &Parcel) -> Result<Self, Fault> {
+        let (spec, data) = (&parcel.spec.content, &parcel.data.content);
+        let mut job = serde_json::from_slice(spec).map_err(|cause| unreadable("settings are", cause))?;
+        let filled = match &mut job {
+            Self::Infer(job) => postcard::from_bytes(data).map(|data| job.data = data),
+            Self::Sweep(_) => Ok(()),
+            Self::Weights(job) => postcard::from_bytes(data).map(|series| job.series = series),
+        };
+        filled.map(|()| job).map_err(|cause| unreadable("data are", cause))
     }
 }
 
 impl Outcome {
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok(serde_json::to_vec(self)?)
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Fault> {
+        serde_json::to_vec(self).map_err(Fault::run)
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Ok(serde_json::from_slice(bytes)?)
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Fault> {
+        serde_json::from_slice(bytes).map_err(|cause| unreadable("outcome is", cause))
+    }
+
+    /// The names of the files that the data came from.
+    pub fn inputs(&self) -> &[String] {
+        match self {
+            Self::Infer(inferred) => &inferred.inputs,
+            Self::Sweep(_) => &[],
+            Self::Weights(weighed) => &weighed.inputs,
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<&String> {
+        match self {
+            Self::Infer(inferred) => inferred.warnings().collect(),
+            Self::Sweep(swept) => swept.warnings.iter().collect(),
+            Self::Weights(weighed) => weighed.weights.warnings.iter().collect(),
+        }
     }
 }
 
-/// So that a job keeps its digest when a later version gains options.
-fn drop_unset(settings: &mut Value) {
-    if let Value::Object(fields) = settings {
-        fields.values_mut().for_each(drop_unset);
-        let unset = |value: &Value| {
-            matches!(value, Value::Null | Value::Bool(false))
-                || value.as_object().is_some_and(serde_json::Map::is_empty)
-                || value.as_array().is_some_and(Vec::is_empty)
-        };
-        fields.retain(|_, value| !unset(value));
-        fields.sort_keys();
-    }
+fn unreadable(what: &str, cause: impl std::fmt::Display) -> Fault {
+    Fault::run(format!("a job's {what} unreadable: {cause}"))
 }

@@ -1,16 +1,14 @@
-//! A job is a list of pure tasks and one aggregation of their results.
-//!
-//! Threads, local workers, a cluster and array shards all turn a [`Job`] into the same [`Plan`], call [`Plan::run`]
-//! for their share of the tasks, and hand the results to [`Plan::aggregate`]. None of them knows what is computed.
+//! The kinds of job. A [`Job`] holds all that is needed for a result, with no reference to any file. Threads, local
+//! workers, a cluster and array shards all turn it into the same plan, and none of them knows what is computed.
 
-mod error;
 mod infer;
 mod job;
+mod planned;
 pub mod settings;
 pub mod sweep;
+mod weights;
 
-pub use error::{Error, Result};
-pub use infer::{InferSpec, Inferred, Truth};
-pub use job::{Digest, Job, Outcome, Packed, Plan, Spec};
-pub use reslink_common::Cost;
-pub use reslink_numerics::Pool;
+pub use infer::{InferJob, Inferred, Truth};
+pub use job::{Job, Outcome};
+pub use planned::Planned;
+pub use weights::{Weighed, WeightsJob};

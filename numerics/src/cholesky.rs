@@ -1,5 +1,5 @@
 use crate::products::{PANEL, panels};
-use crate::{Matrix, add_gram, for_each, view, view_mut};
+use crate::{add_gram, for_each, matrix::Matrix, view, view_mut};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
@@ -81,7 +81,7 @@ fn solve_lower(lower: MatRef<f64>, right: MatMut<f64>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Pool, gram, random_matrix};
+    use crate::{Pool, gram, matrix::random_matrix};
 
     #[test]
     fn inverts_across_panels_and_ignores_the_thread_count() {

@@ -1,4 +1,4 @@
-use crate::{Matrix, for_each};
+use crate::{for_each, matrix::Matrix};
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use triangular::BlockStructure::{Rectangular, TriangularLower};
@@ -83,7 +83,7 @@ pub fn symmetric_eigen(matrix: MatRef<f64>) -> Option<(Vec<f64>, Matrix)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Pool, random_matrix};
+    use crate::{Pool, matrix::random_matrix};
 
     #[test]
     fn products_match_nalgebra_and_ignore_the_thread_count() {

@@ -4,8 +4,6 @@
 pub const CHUNK_BYTES: usize = 1 << 20;
 /// Of a job's settings and data together, and of one task's result.
 pub const MOST_BYTES: u64 = 4 << 30;
-/// In one job.
-pub const MOST_TASKS: usize = 10_000_000;
 /// Unfinished at one time.
 pub const MOST_JOBS: usize = 256;
 /// Of the name of a job or a worker, in characters. Longer names are cut.

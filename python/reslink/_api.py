@@ -4,8 +4,7 @@ import json
 import os
 import sys
 import time
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from . import _inputs, _native
-from ._errors import ReslinkWarning
 from ._result import Result
 from ._simulation import Simulation
 
@@ -40,12 +38,8 @@ def infer(
     options: those of `reslink infer`, such as method="granger", lags="1..5", workers=2 or out="folder".
     """
     request = _request(series, names, groups, truth, options)
-    early = request.warnings()
-    _warn(early)
     with _shown(progress) as show:
-        result = Result(request.run(show))
-    _warn(warning for warning in result.summary["warnings"] if warning not in early)
-    return result
+        return Result(_native.infer(request, show))
 
 
 def simulate(system: str, **options: Any) -> Simulation:
@@ -70,9 +64,7 @@ def evaluate(links: Any, truth: Any, **options: Any) -> dict[str, Any]:
     elif not _inputs.is_path(links):
         links = _inputs.link_rows(links)
     fields, curve = _native.evaluate(links, edges, _inputs.settings(options))
-    evaluation = {**json.loads(fields), "roc": curve and dict(curve)}
-    _warn(evaluation["warnings"])
-    return evaluation
+    return {**json.loads(fields), "roc": curve and dict(curve)}
 
 
 @dataclass(frozen=True)
@@ -91,9 +83,7 @@ class Cluster:
         **options: Any,
     ) -> Job:
         """Sends a job, with the arguments of `infer`, and returns at once."""
-        request = _request(series, names, groups, truth, options)
-        _warn(request.warnings())
-        return Job(self, request.submit(self.connection))
+        return Job(self, _native.submit(self.connection, _request(series, names, groups, truth, options)))
 
 
 @dataclass(frozen=True)
@@ -112,19 +102,17 @@ class Job:
     def result(self, *, progress: Progress = True) -> Result:
         """Waits for the job. Ctrl-C ends the wait and leaves the job running."""
         with _shown(progress) as show:
-            result = Result(_native.wait(self.cluster.connection, self.id, show))
-        _warn(result.summary["warnings"])
-        return result
+            return Result(_native.wait(self.cluster.connection, self.id, show))
 
 
-def _request(series: Any, names: Any, groups: Any, truth: Any, options: dict[str, Any]) -> _native.Request:
+def _request(series: Any, names: Any, groups: Any, truth: Any, options: dict[str, Any]) -> _inputs.Request:
     if isinstance(series, Simulation):
         groups, truth = groups or series.groups or None, series if truth is None else truth
     pairs = [(str(variable), str(node)) for variable, node in groups.items()] if isinstance(groups, Mapping) else None
     options["groups"] = groups if pairs is None else None
     edges = _truth(truth, options)
     columns = _inputs.series(series, names, options.get("select"))
-    return _native.Request(columns, pairs, edges, _inputs.settings(options))
+    return columns, pairs, edges, _inputs.settings(options)
 
 
 def _truth(truth: Any, options: dict[str, Any]) -> _inputs.Edges | None:
@@ -133,11 +121,6 @@ def _truth(truth: Any, options: dict[str, Any]) -> _inputs.Edges | None:
         options["truth"] = truth
         return None
     return _inputs.edges(truth)
-
-
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, ReslinkWarning, stacklevel=3)
 
 
 @contextmanager

@@ -15,6 +15,8 @@ Columns = tuple[list[str] | None, NDArray[np.float64], list[int]]
 """Names, values as time by variable, and the first row of each trial."""
 Edges = tuple[list[tuple[str, str]], list[str] | None]
 """Sources and targets, and all nodes if the isolated ones are known."""
+Request = tuple[list[str] | Columns, list[tuple[str, str]] | None, Edges | None, str]
+"""The series, the groups, the truth, and the options as JSON."""
 
 
 def is_path(value: object) -> bool:

@@ -3,17 +3,12 @@
 use crate::host::attend;
 use crate::inferred::Inferred;
 use pyo3::prelude::*;
-use reslink::commands::cluster::Client;
-use reslink_job::Job;
+use reslink_engine::Client;
 use std::path::PathBuf;
 use std::time::Duration;
 
 /// How long a wait outlasts a coordinator that is away, as one is while Slurm requeues it.
 const PATIENCE: Duration = Duration::from_secs(600);
-
-pub fn submit(py: Python, connection: Option<PathBuf>, job: Job) -> PyResult<String> {
-    attend(py, None, move |_| Ok(Client::new(connection.as_deref())?.submit(&job)?.id))
-}
 
 #[pyfunction]
 pub fn status(py: Python, connection: Option<PathBuf>, job: String) -> PyResult<String> {
@@ -27,9 +22,7 @@ pub fn cancel(py: Python, connection: Option<PathBuf>, job: String) -> PyResult<
 
 #[pyfunction]
 pub fn wait(py: Python, connection: Option<PathBuf>, job: String, progress: &Bound<PyAny>) -> PyResult<Inferred> {
-    attend(py, Some(progress), move |console| {
-        let mut client = Client::new(connection.as_deref())?;
-        let digest = client.status(&job)?.digest;
-        Inferred::new(client.fetch_when_done(&job, PATIENCE, console)?, digest)
+    attend(py, Some(progress), move |observer| {
+        Inferred::new(Client::new(connection.as_deref())?.fetch(&job, Some(PATIENCE), observer)?)
     })
 }

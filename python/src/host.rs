@@ -1,11 +1,13 @@
-//! What Python does for a running command: exceptions, progress and Ctrl-C.
+//! What Python does for a running job: exceptions, warnings, progress and Ctrl-C.
 
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
-use reslink::{Cause, Console, Failure};
-use std::ffi::OsString;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, mpsc};
+use reslink_common::printable;
+use reslink_engine::{Error, ErrorKind, Observer, Pace, Standing, Wish};
+use std::collections::HashSet;
+use std::ffi::{CString, OsString};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -18,55 +20,98 @@ mod errors {
     pyo3::import_exception!(reslink._errors, InputError);
     pyo3::import_exception!(reslink._errors, OutputError);
     pyo3::import_exception!(reslink._errors, ClusterError);
+    pyo3::import_exception!(reslink._errors, ReslinkWarning);
 }
 
-pub fn raise<F: Into<Failure>>(failure: F) -> PyErr {
-    let failure = failure.into();
-    let message = failure.to_string();
-    match failure.cause {
-        Cause::Run | Cause::Unfinished => errors::Error::new_err(message),
-        Cause::Usage => errors::OptionError::new_err(message),
-        Cause::Input => errors::InputError::new_err(message),
-        Cause::Output => errors::OutputError::new_err(message),
-        Cause::Connection => errors::ClusterError::new_err(message),
-        Cause::Interrupted => PyKeyboardInterrupt::new_err(message),
+pub fn raise(error: impl Into<Error>) -> PyErr {
+    let error = error.into();
+    let message = error.to_string().split('\n').map(printable).collect::<Vec<_>>().join("\n");
+    match error.kind {
+        ErrorKind::Run | ErrorKind::Unfinished => errors::Error::new_err(message),
+        ErrorKind::Option => errors::OptionError::new_err(message),
+        ErrorKind::Input => errors::InputError::new_err(message),
+        ErrorKind::Output => errors::OutputError::new_err(message),
+        ErrorKind::Connection => errors::ClusterError::new_err(message),
+        ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(message),
     }
 }
 
 /// Keyword arguments, sent as a JSON object, as the options `A`.
 pub fn options<A: clap::Args>(settings: &str) -> PyResult<A> {
-    let table = serde_json::from_str(settings).map_err(|cause| raise(Failure::new(Cause::Usage, cause)))?;
-    reslink_job::settings::parse(&table).map_err(raise)
+    let table = serde_json::from_str(settings).map_err(|cause| raise(Error::new(ErrorKind::Option, cause)))?;
+    reslink_engine::parse_settings(&table).map_err(raise)
 }
 
-/// The words that start the command in this interpreter. `-P` keeps a folder named reslink from standing in for it.
-pub fn program(py: Python) -> PyResult<Vec<OsString>> {
-    Ok(vec![py.import("sys")?.getattr("executable")?.extract()?, "-P".into(), "-m".into(), "reslink".into()])
+/// The words that run a module in this interpreter. `-P` keeps a folder named reslink from standing in for it.
+pub fn program(py: Python, module: &str) -> PyResult<Vec<OsString>> {
+    Ok(vec![py.import("sys")?.getattr("executable")?.extract()?, "-P".into(), "-m".into(), module.into()])
 }
 
-/// Runs `work` on a thread of its own, without the GIL. This one passes on progress and watches for signals.
+/// Holds what a job reports until the thread that has the GIL passes it on.
+#[derive(Default)]
+struct Mailbox {
+    news: Mutex<News>,
+    pace: Pace,
+    interrupted: AtomicBool,
+}
+
+#[derive(Default)]
+struct News {
+    progress: Option<(f64, String)>,
+    warnings: Vec<String>,
+    warned: HashSet<String>,
+}
+
+impl Mailbox {
+    fn news(&self) -> MutexGuard<'_, News> {
+        self.news.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn deliver(&self, py: Python, progress: Option<&Bound<PyAny>>) -> PyResult<()> {
+        let warnings = std::mem::take(&mut self.news().warnings);
+        for warning in warnings {
+            // At level 2 is the caller of the module's public function.
+            PyErr::warn(py, &py.get_type::<errors::ReslinkWarning>(), &CString::new(&*printable(&warning))?, 2)?;
+        }
+        let latest = self.news().progress.take();
+        progress.zip(latest).map_or(Ok(()), |(progress, latest)| progress.call1(latest).map(drop))
+    }
+}
+
+impl Observer for Mailbox {
+    fn wish(&self) -> Wish {
+        if self.interrupted.load(Relaxed) { Wish::Stop } else { Wish::Continue }
+    }
+
+    fn progress(&self, standing: &Standing) {
+        self.news().progress = Some((standing.share, self.pace.describe(standing)));
+    }
+
+    fn note(&self, _: &str) {}
+
+    fn warn(&self, text: &str) {
+        let mut news = self.news();
+        if news.warned.insert(text.to_owned()) {
+            news.warnings.push(text.to_owned());
+        }
+    }
+}
+
+/// Runs `work` on a thread of its own, without the GIL. This one passes on its news and watches for signals.
 pub fn attend<T: Send + 'static>(
     py: Python,
     progress: Option<&Bound<PyAny>>,
-    work: impl FnOnce(&Console) -> Result<T, Failure> + Send + 'static,
+    work: impl FnOnce(&dyn Observer) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
-    let latest = Arc::new(Mutex::new(None));
-    let (mut console, news) = (Console::new(program(py)?), latest.clone());
-    console.host =
-        Some(Arc::new(move |share, line| drop(news.lock().map(|mut news| *news = Some((share, line.to_owned()))))));
-    let interrupted = console.interrupted.clone();
-    let (finish, finished) = mpsc::channel();
-    std::thread::spawn(move || finish.send(work(&console)).is_ok());
+    let (mailbox, (finish, finished)) = (Arc::<Mailbox>::default(), mpsc::channel());
+    let observer = mailbox.clone();
+    std::thread::spawn(move || finish.send(work(&*observer)).is_ok());
     let finished = Mutex::new(finished);
     let wait = |time| py.detach(|| finished.lock().expect("only this thread waits").recv_timeout(time));
-    let report = || match (progress, latest.lock().ok().and_then(|mut latest| latest.take())) {
-        (Some(progress), Some(news)) => progress.call1(news).map(drop),
-        _ => Ok(()),
-    };
     loop {
         let outcome = wait(POLL);
-        if let Err(error) = py.check_signals().and_then(|()| report()) {
-            interrupted.store(true, Ordering::Relaxed);
+        if let Err(error) = py.check_signals().and_then(|()| mailbox.deliver(py, progress)) {
+            mailbox.interrupted.store(true, Relaxed);
             drop(wait(GRACE));
             return Err(error);
         }
@@ -74,7 +119,7 @@ pub fn attend<T: Send + 'static>(
             Ok(result) => return result.map_err(raise),
             Err(mpsc::RecvTimeoutError::Timeout) => {}
             Err(mpsc::RecvTimeoutError::Disconnected) => {
-                return Err(raise(Failure::new(Cause::Run, "the job crashed")));
+                return Err(raise(Error::new(ErrorKind::Run, "the job crashed")));
             }
         }
     }

@@ -1,9 +1,8 @@
 use crate::host::raise;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use reslink::commands::run::claim;
-use reslink::{Cause, Failure};
 use reslink_common::{Cell, Table};
+use reslink_engine::{Error, ErrorKind, Finished, Output};
 use reslink_job::Outcome;
 use std::path::PathBuf;
 
@@ -26,37 +25,34 @@ pub fn columns(py: Python, table: &Table) -> PyResult<Columns> {
 
 /// The outcome of a job that inferred links.
 #[pyclass(frozen)]
-pub struct Inferred {
-    pub inferred: reslink_job::Inferred,
-    digest: String,
-}
+pub struct Inferred(Finished);
 
 impl Inferred {
-    pub fn new(outcome: Outcome, digest: String) -> Result<Self, Failure> {
-        match outcome {
-            Outcome::Infer(inferred) => Ok(Self { inferred: *inferred, digest }),
-            Outcome::Sweep(_) => Err(Failure::new(Cause::Usage, "that job is a sweep; get it with reslink fetch")),
+    pub fn new(finished: Finished) -> Result<Self, Error> {
+        match finished.outcome {
+            Outcome::Infer(_) => Ok(Self(finished)),
+            _ => Err(Error::new(ErrorKind::Option, "that job is a sweep or gives weights; get it with reslink fetch")),
         }
+    }
+
+    pub fn inferred(&self) -> &reslink_job::Inferred {
+        let Outcome::Infer(inferred) = &self.0.outcome else { unreachable!("only an inference is let in") };
+        inferred
     }
 }
 
 #[pymethods]
 impl Inferred {
     fn summary(&self) -> String {
-        serde_json::Value::from(reslink_write::inferred_summary(&self.inferred)).to_string()
+        serde_json::Value::from(reslink_write::inferred_summary(self.inferred())).to_string()
     }
 
     fn tables(&self, py: Python) -> PyResult<Vec<(String, Columns)>> {
-        let tables = reslink_write::inferred_tables(&self.inferred);
+        let tables = reslink_write::inferred_tables(self.inferred());
         tables.iter().map(|table| Ok((table.name.clone(), columns(py, table)?))).collect()
     }
 
     fn save(&self, py: Python, folder: PathBuf, force: bool) -> PyResult<()> {
-        let inputs = self.inferred.inputs.iter().map(PathBuf::from).collect();
-        let store = || {
-            Ok(claim(&folder, reslink_write::Kind::Inference, &self.digest, inputs, force)?
-                .store(reslink_write::inferred_bundle(&self.inferred))?)
-        };
-        py.detach(store).map(drop).map_err(raise::<Failure>)
+        py.detach(|| self.0.store(&Output { folder, force })).map(drop).map_err(raise)
     }
 }

@@ -1,15 +1,13 @@
-//! The command line, `simulate` and `evaluate`.
+//! The command line, local workers, `simulate` and `evaluate`.
 
 use crate::host::{attend, options, program, raise};
+use crate::infer::{Edges, network};
 use crate::inferred::{Columns, Inferred, columns};
-use crate::request::{Edges, network};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use reslink::commands::evaluate::{TruthArgs, link_table};
-use reslink::commands::infer::grouping;
-use reslink::commands::simulate::SimulationArgs;
-use reslink::{Cause, Failure};
 use reslink_common::Grouping;
+use reslink_engine::request::{self, Evaluate, Simulate};
+use reslink_engine::{Error, ErrorKind, Silent};
 use reslink_inference::evaluation::{LinkTable, Row};
 use serde_json::json;
 use std::ffi::OsString;
@@ -17,8 +15,13 @@ use std::path::PathBuf;
 
 #[pyfunction]
 pub fn main(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
-    let program = program(py)?;
+    let program = program(py, "reslink")?;
     Ok(py.detach(|| reslink::main(program, arguments)))
+}
+
+#[pyfunction]
+pub fn work_attached(py: Python) -> PyResult<()> {
+    py.detach(|| reslink_engine::service::work_attached(&Silent)).map_err(raise)
 }
 
 /// Names, values by column, trial starts, groups, nodes, edges and the summary.
@@ -34,9 +37,9 @@ type Simulated<'py> = (
 
 #[pyfunction]
 pub fn simulate<'py>(py: Python<'py>, system: &str, settings: &str) -> PyResult<Simulated<'py>> {
-    let args: SimulationArgs = options(settings)?;
-    let system = system.parse().map_err(|cause| raise(Failure::new(Cause::Usage, cause)))?;
-    let simulated = attend(py, None, move |_| args.simulate(system))?;
+    let args: Simulate = options(settings)?;
+    let system = system.parse().map_err(|cause| raise(Error::new(ErrorKind::Option, cause)))?;
+    let simulated = attend(py, None, move |_| args.run(system))?;
     let (series, truth) = (simulated.series, simulated.truth);
     let values = PyByteArray::new_with(py, size_of_val(series.values.as_slice()), |bytes| {
         let places = bytes.chunks_exact_mut(size_of::<f64>());
@@ -58,27 +61,17 @@ pub enum Links {
     Rows(Vec<Row>),
 }
 
-#[derive(clap::Args)]
-struct EvaluateArgs {
-    #[arg(long)]
-    groups: Option<PathBuf>,
-    #[command(flatten)]
-    truth: TruthArgs,
-}
-
 /// The fields of the summary, and the curve.
 #[pyfunction]
 pub fn evaluate(py: Python, links: Links, truth: Option<Edges>, settings: &str) -> PyResult<(String, Option<Columns>)> {
-    let args: EvaluateArgs = options(settings)?;
-    let evaluation = attend(py, None, move |_| {
-        let table = match links {
-            Links::Result(result) => LinkTable::from(&result.get().inferred.findings),
-            Links::Path(path) => link_table(&path)?,
-            Links::Rows(rows) => LinkTable { nodes: Vec::new(), rows },
+    let request: Evaluate = options(settings)?;
+    let evaluation = attend(py, None, move |observer| {
+        let links = match links {
+            Links::Result(result) => request::Links::Given(LinkTable::from(&result.get().inferred().findings)),
+            Links::Path(path) => request::Links::Stored(path),
+            Links::Rows(rows) => request::Links::Given(LinkTable { nodes: Vec::new(), rows }),
         };
-        let truth = args.truth.network(&table.nodes)?.or(truth.map(network));
-        let truth = truth.ok_or_else(|| Failure::new(Cause::Usage, "a truth is needed"))?;
-        Ok(table.evaluate(&truth, &grouping(args.groups.as_deref())?, args.truth.unnamed)?)
+        request.run(links, truth.map(network), None, observer)
     })?;
     let curve = reslink_write::curve_table(&evaluation).map(|curve| columns(py, &curve)).transpose()?;
     Ok((reslink_write::evaluation_fields(&evaluation).to_string(), curve))

@@ -7,7 +7,8 @@ use crate::systems::{self, Lorenz};
 use crate::{lyapunov, wiring};
 use rand::RngExt;
 use rand::seq::index;
-use reslink_common::{Cost, Edge, Grouping, Matrix, Network, Seed, Series, list_names};
+use reslink_common::{Edge, Grouping, Matrix, Network, Seed, Series, list_names};
+use reslink_tasks::Cost;
 use serde::{Deserialize, Serialize};
 
 /// No system comes near this while it is stable.

@@ -1,10 +1,11 @@
 //! What a worker has in hand: its jobs, its tasks, and the results for which it has no receipt yet.
 
+use reslink_proto::chunks;
 use reslink_proto::limits::{CHUNK_BYTES, MOST_BYTES};
 use reslink_proto::wire::report::Kind;
 use reslink_proto::wire::returned::Ending;
 use reslink_proto::wire::{Hello, Nothing, Report, Returned, TaskName};
-use reslink_proto::{Fault, Work, chunks};
+use reslink_tasks::{Fault, Tasks};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -14,7 +15,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 const MOST_LISTED: usize = 100_000;
 
 /// A job that could not be loaded fails each of its tasks.
-pub(crate) type Loaded = Result<Arc<dyn Work>, Fault>;
+type Loaded = Result<Tasks, Fault>;
 
 /// Dropping it ends the task threads, each after its task.
 pub(crate) struct Desk(Arc<Shared>);
@@ -27,7 +28,8 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    jobs: HashMap<u64, Loaded>,
+    /// With the stage that each is open at.
+    jobs: HashMap<u64, (u32, Loaded)>,
     waiting: VecDeque<TaskName>,
     running: HashSet<TaskName>,
     /// Sent again in the next session, since a broken connection may have swallowed them.
@@ -52,7 +54,8 @@ impl Desk {
         let (sender, reports) = unbounded_channel();
         let mut state = self.0.lock();
         state.session = Some(sender);
-        let finished = state.unconfirmed.iter().rev().map(|done| TaskName { job: done.job, task: done.task });
+        let finished =
+            state.unconfirmed.iter().rev().map(|done| TaskName { job: done.job, stage: done.stage, task: done.task });
         let tasks = state.running.iter().chain(&state.waiting).copied().chain(finished).take(MOST_LISTED).collect();
         state.send(Kind::Hello(Hello { jobs: state.jobs.keys().copied().collect(), tasks, ..hello }));
         if state.leaving {
@@ -70,8 +73,8 @@ impl Desk {
         self.0.lock().send(Kind::Heartbeat(Nothing {}));
     }
 
-    pub fn open_job(&self, job: u64, work: Loaded) {
-        self.0.lock().jobs.insert(job, work);
+    pub fn open_job(&self, job: u64, stage: u32, tasks: Loaded) {
+        self.0.lock().jobs.insert(job, (stage, tasks));
     }
 
     pub fn close_job(&self, job: u64) {
@@ -125,10 +128,13 @@ impl Shared {
             let began = Instant::now();
             let ending = work.map(|work| match work.and_then(|work| work.run(name.task as usize)) {
                 Ok(result) if result.len() as u64 <= MOST_BYTES => Ending::Result(result.into()),
-                Ok(_) => Ending::Fault(Fault::new(format!("a result passes the limit of {} GiB", MOST_BYTES >> 30))),
-                Err(fault) => Ending::Fault(fault),
+                Ok(_) => {
+                    Ending::Fault(Fault::run(format!("a result passes the limit of {} GiB", MOST_BYTES >> 30)).into())
+                }
+                Err(fault) => Ending::Fault(fault.into()),
             });
-            let returned = Returned { job: name.job, task: name.task, seconds: began.elapsed().as_secs_f64(), ending };
+            let TaskName { job, stage, task } = name;
+            let returned = Returned { job, stage, task, seconds: began.elapsed().as_secs_f64(), ending };
             let mut state = self.lock();
             state.running.remove(&name);
             state.send_returned(returned.clone());
@@ -145,7 +151,8 @@ impl Shared {
         let mut state = self.task_came.wait_while(self.lock(), idle).unwrap_or_else(PoisonError::into_inner);
         let name = state.waiting.pop_front().filter(|_| !state.closed)?;
         state.running.insert(name);
-        Some((name, state.jobs.get(&name.job).filter(|_| !state.leaving).cloned()))
+        let open = state.jobs.get(&name.job).filter(|(stage, _)| *stage == name.stage && !state.leaving);
+        Some((name, open.map(|(_, tasks)| tasks.clone())))
     }
 }
 

@@ -1,12 +1,14 @@
-//! The worker's side of its conversations with a coordinator.
+//! The worker's side of a conversation with a coordinator.
 
 use crate::desk::Desk;
-use crate::{Coordinator, Error, Worker};
+use crate::error::Error;
+use crate::jobs::Jobs;
 use reslink_proto::wire::order::Kind;
 use reslink_proto::wire::workers_client::WorkersClient;
-use reslink_proto::wire::{BlobName, Hello, Open, Order};
-use reslink_proto::{Bytes, Connection, Fault, JobId, Link, gather};
-use std::collections::HashMap;
+use reslink_proto::wire::{BlobName, Hello, Order};
+use reslink_proto::{Bytes, Connection, Link, gather};
+use reslink_tasks::Blob;
+use std::path::PathBuf;
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -16,53 +18,39 @@ const WELCOME_TIMEOUT: Duration = Duration::from_secs(30);
 /// Receipts free the results that a worker keeps, so they are asked for often even under a long lease.
 const LONGEST_HEARTBEAT: Duration = Duration::from_secs(1);
 
+/// Where a worker finds its coordinator.
+pub enum Coordinator {
+    /// A connection file or its folder. It is read before each attempt, since a restarted coordinator may be somewhere else.
+    File(PathBuf),
+    Given(Connection),
+}
+
 pub(crate) struct Session {
     client: WorkersClient<Link>,
     orders: Streaming<Order>,
     lease: Duration,
 }
 
-/// One session after another, and the data that they have fetched.
-pub(crate) struct Sessions<'a> {
-    worker: &'a Worker,
-    desk: &'a Desk,
-    /// The data of each open job, and of the last one that was closed, which the next job often shares.
-    data: HashMap<Option<u64>, Blob>,
-}
-
-#[derive(Clone)]
-struct Blob {
-    digest: Bytes,
-    content: Bytes,
-}
-
-impl<'a> Sessions<'a> {
-    pub fn new(worker: &'a Worker, desk: &'a Desk) -> Self {
-        Self { worker, desk, data: HashMap::new() }
-    }
-
-    pub async fn join(&self) -> Result<Session, Error> {
-        let mut client = WorkersClient::new(match &self.worker.coordinator {
+impl Session {
+    pub async fn join(coordinator: &Coordinator, hello: Hello, desk: &Desk) -> Result<Self, Error> {
+        let mut client = WorkersClient::new(match coordinator {
             Coordinator::File(place) => Connection::find(place)?.dial().await?,
             Coordinator::Given(connection) => connection.dial().await?,
         });
-        let Worker { threads, memory, .. } = *self.worker;
-        let name = format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), std::process::id());
-        let hello =
-            Hello { build: self.worker.build.clone(), name, threads: threads as u32, memory, ..Hello::default() };
-        let reports = UnboundedReceiverStream::new(self.desk.start_session(hello));
+        let Hello { threads, memory, .. } = hello;
+        let reports = UnboundedReceiverStream::new(desk.start_session(hello));
         let mut orders = within(WELCOME_TIMEOUT, client.session(reports)).await?.into_inner();
         let Some(Order { kind: Some(Kind::Welcome(welcome)) }) = within(WELCOME_TIMEOUT, orders.message()).await?
         else {
             return Err(Status::unavailable("the coordinator sent no welcome").into());
         };
         tracing::info!(threads, memory, "joined the coordinator");
-        Ok(Session { client, orders, lease: Duration::from_millis(welcome.lease_milliseconds) })
+        Ok(Self { client, orders, lease: Duration::from_millis(welcome.lease_milliseconds) })
     }
 
     /// Returns `Ok` when the worker should stop.
-    pub async fn work(&mut self, session: Session) -> Result<(), Error> {
-        let (desk, period) = (self.desk, LONGEST_HEARTBEAT.min(session.lease / 4));
+    pub async fn work(self, desk: &Desk, jobs: &mut Jobs) -> Result<(), Error> {
+        let period = LONGEST_HEARTBEAT.min(self.lease / 4);
         let heartbeats = async {
             loop {
                 sleep(period).await;
@@ -70,31 +58,31 @@ impl<'a> Sessions<'a> {
             }
         };
         let ended = tokio::select! {
-            ended = self.obey(session) => ended,
+            ended = self.obey(desk, jobs) => ended,
             never = heartbeats => never,
         };
         desk.end_session();
         Ok(ended?)
     }
 
-    async fn obey(&mut self, mut session: Session) -> Result<(), Status> {
-        while let Some(order) = within(session.lease, session.orders.message()).await? {
+    async fn obey(mut self, desk: &Desk, jobs: &mut Jobs) -> Result<(), Status> {
+        let fetch = |digest| download(self.client.clone(), digest, self.lease);
+        while let Some(order) = within(self.lease, self.orders.message()).await? {
             match order.kind {
-                Some(Kind::Assign(task)) => self.desk.assign(task),
-                Some(Kind::Open(open)) => match self.open(&mut session, open).await {
+                Some(Kind::Assign(task)) => desk.assign(task),
+                Some(Kind::Open(open)) => match jobs.open(&open, &fetch).await {
+                    Ok(tasks) => desk.open_job(open.job, open.stage_digests.len() as u32, tasks),
                     // The job ended meanwhile, and the order to close it is on its way.
                     Err(status) if status.code() == Code::NotFound => {}
-                    opened => opened?,
+                    Err(status) => return Err(status),
                 },
                 Some(Kind::Close(name)) => {
-                    self.desk.close_job(name.job);
-                    if let Some(data) = self.data.remove(&Some(name.job)) {
-                        self.data.insert(None, data);
-                    }
+                    desk.close_job(name.job);
+                    jobs.close(name.job);
                 }
                 Some(Kind::Receipt(count)) => {
-                    self.desk.confirm(count);
-                    if self.desk.is_clear() {
+                    desk.confirm(count);
+                    if desk.is_clear() {
                         return Ok(());
                     }
                 }
@@ -107,34 +95,12 @@ impl<'a> Sessions<'a> {
         }
         Err(Status::unavailable("the coordinator ended the session"))
     }
-
-    async fn open(&mut self, session: &mut Session, open: Open) -> Result<(), Status> {
-        let known = self.data.values().find(|data| data.digest == open.data_digest).cloned();
-        self.data.remove(&None);
-        let fetched = known.is_none();
-        let data = match known {
-            Some(data) => data,
-            None => session.download(open.data_digest).await?,
-        };
-        let spec = session.download(open.spec_digest).await?;
-        tracing::info!(job = %JobId(open.job), bytes = data.content.len(), fetched, "opened a job");
-        self.data.insert(Some(open.job), data.clone());
-        let loader = self.worker.loader.clone();
-        let loaded = tokio::task::spawn_blocking(move || loader(&spec.content, &data.content)).await;
-        self.desk.open_job(open.job, loaded.unwrap_or_else(|panic| Err(Fault::new(panic))));
-        Ok(())
-    }
 }
 
-impl Session {
-    async fn download(&mut self, digest: Bytes) -> Result<Blob, Status> {
-        let chunks = within(self.lease, self.client.download(BlobName { digest: digest.clone() })).await?;
-        let content = gather(chunks.into_inner(), self.lease).await?;
-        if blake3::hash(&content) != digest[..] {
-            return Err(Status::unavailable("a download does not match its digest"));
-        }
-        Ok(Blob { digest, content: content.into() })
-    }
+async fn download(mut client: WorkersClient<Link>, digest: Bytes, patience: Duration) -> Result<Blob, Status> {
+    let chunks = within(patience, client.download(BlobName { digest: digest.clone() })).await?;
+    let blob = Blob::new(gather(chunks.into_inner(), patience).await?);
+    if blob.digest == digest[..] { Ok(blob) } else { Err(Status::unavailable("a download does not match its digest")) }
 }
 
 async fn within<T>(limit: Duration, call: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {

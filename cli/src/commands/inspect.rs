@@ -1,8 +1,8 @@
-use crate::{Console, Result};
-use reslink_common::{Grouping, Network, Series, list_names};
-use reslink_read::{Inspection, NetworkOptions, Reading, Role, SeriesOptions};
-use serde_json::{Value, json};
-use std::path::PathBuf;
+use crate::console::Console;
+use crate::show;
+use reslink_engine::request::Inspect;
+use reslink_engine::{Observer, Result};
+use reslink_read::Reading;
 
 const EXAMPLES: &str = "Examples:
   reslink inspect recording.csv
@@ -10,131 +10,21 @@ const EXAMPLES: &str = "Examples:
   reslink inspect fmri.npy --axes trial,variable,time
   reslink inspect NeuronConnect.xls --truth-type chemical";
 
-const SHOWN_VARIABLES: usize = 200;
-const SHOWN_VALUES: usize = 5;
-
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A series, a network or a groups file
-    file: PathBuf,
-    /// What to read it as [default: seen from the file]
-    #[arg(long = "as", value_name = "ROLE")]
-    role: Option<Role>,
     #[command(flatten)]
-    series: SeriesOptions,
-    #[command(flatten)]
-    network: NetworkOptions,
+    request: Inspect,
 }
 
 impl Args {
-    pub(crate) fn run(self, console: &Console) -> Result<()> {
-        let Inspection { format, variables, notes, reading } = crate::execute::reading(None, || {
-            reslink_read::inspect(&self.file, self.role, &self.series, &self.network)
-        })?;
-        let mut lines = vec![format!("{}: {format}", self.file.display())];
-        let shown = &variables[..variables.len().min(SHOWN_VARIABLES)];
-        let width = shown.iter().map(|(name, _)| name.chars().count().min(60)).max().unwrap_or(0);
-        lines.extend(shown.iter().map(|(name, what)| format!("  {name:width$}  {what}")));
-        lines.extend(
-            (shown.len() < variables.len())
-                .then(|| format!("  and {} more, which --json lists", variables.len() - shown.len())),
-        );
-        lines.extend(notes.iter().map(|note| format!("  - {note}")));
-        lines.push(String::new());
-        let (role, found) = match &reading {
-            Reading::Series(found) => {
-                found.warnings.iter().for_each(|warning| console.warn(warning));
-                ("series", series(found, &mut lines))
-            }
-            Reading::Network(found) => ("network", network(found, &mut lines)),
-            Reading::Groups(found) => ("groups", groups(found, &mut lines)),
-            Reading::Undecided(problem) => {
-                lines.push(format!("infer would stop: {problem}"));
-                ("undecided", problem.to_string().into())
-            }
-        };
-        let variables = Vec::from_iter(variables.iter().map(|(name, what)| json!({"name": name, "holds": what})));
-        // A name from the file must not be able to steer the terminal.
-        let text = Vec::from_iter(lines.iter().map(|line| line.replace(char::is_control, " "))).join("\n");
-        console.result(&json!({"format": format, "variables": variables, "notes": notes, role: found}), text);
+    pub fn run(self, console: &Console) -> Result<()> {
+        let inspection = self.request.run()?;
+        if let Reading::Series(series) = &inspection.reading {
+            series.warnings.iter().for_each(|warning| console.warn(warning));
+        }
+        let (data, text) = show::inspection(&self.request.file, inspection);
+        console.result(&data, &text);
         Ok(())
     }
-}
-
-/// Adds lines for people, and returns the same for scripts.
-fn series(series: &Series, lines: &mut Vec<String>) -> Value {
-    let (rows, names) = (series.rows(), &series.names);
-    let ends = series.trial_starts.iter().skip(1).chain([&rows]);
-    let trials: Vec<usize> = ends.zip(&series.trial_starts).map(|(end, start)| end - start).collect();
-    let (mut complete, mut gaps, mut constant) = (vec![true; rows], serde_json::Map::new(), Vec::new());
-    for (variable, name) in names.iter().enumerate() {
-        let column = series.column(variable);
-        let mut known = column.iter().filter(|value| value.is_finite());
-        let missing = rows - known.clone().count();
-        if missing > 0 {
-            complete.iter_mut().zip(column).for_each(|(complete, value)| *complete &= value.is_finite());
-            gaps.insert(name.clone(), missing.into());
-        }
-        constant.extend(known.next().is_some_and(|first| known.all(|value| value == first)).then_some(name));
-    }
-    let complete = complete.into_iter().filter(|&complete| complete).count();
-    let first_row: Vec<f64> = series.values.row(0).iter().copied().collect();
-
-    let (shortest, longest) = (trials.iter().min().unwrap_or(&0), trials.iter().max().unwrap_or(&0));
-    let lengths = if shortest == longest { shortest.to_string() } else { format!("{shortest} to {longest}") };
-    let missing = Vec::from_iter(gaps.iter().map(|(name, count)| format!("{name} ({count})")));
-    let start = Vec::from_iter(first_row.iter().take(SHOWN_VALUES).map(|value| format!("{value:?}")));
-    lines.push(format!("A series of {rows} rows and {} variables", names.len()));
-    lines.push(format!("  names      {}", list_names(names)));
-    lines.push(format!("  first row  {}{}", start.join(", "), if names.len() > SHOWN_VALUES { ", ..." } else { "" }));
-    lines.push(format!("  trials     {} of {lengths} rows", trials.len()));
-    lines.push(format!("  interval   {}", series.interval.map_or("not known".into(), |interval| interval.to_string())));
-    lines.push(format!(
-        "  gaps       {}",
-        if missing.is_empty() {
-            "none".into()
-        } else {
-            format!("{}; {complete} rows are complete", list_names(&missing))
-        }
-    ));
-    lines.extend((!series.jumps.is_empty()).then(|| format!("  jumps      {} in the time", series.jumps.len())));
-    lines.extend((!constant.is_empty()).then(|| format!("  constant   {}", list_names(&constant))));
-    json!({
-        "rows": rows,
-        "names": names,
-        "first_row": first_row,
-        "trial_rows": trials,
-        "sampling_interval": series.interval,
-        "gaps": gaps,
-        "complete_rows": complete,
-        "time_jumps": series.jumps.len(),
-        "constant": constant,
-        "warnings": series.warnings,
-    })
-}
-
-fn network(network: &Network, lines: &mut Vec<String>) -> Value {
-    let ends = |edge: &reslink_common::Edge| (&network.nodes[edge.source], &network.nodes[edge.target]);
-    let arrows = Vec::from_iter(network.edges.iter().map(ends).map(|(source, target)| format!("{source} -> {target}")));
-    let loops = network.edges.iter().filter(|edge| edge.source == edge.target).count();
-    lines.push(format!("A network of {} nodes and {} links", network.nodes.len(), arrows.len()));
-    lines.push(format!("  names  {}", list_names(&network.nodes)));
-    lines.push(format!("  links  {}", list_names(&arrows)));
-    lines.extend((loops > 0).then(|| format!("  loops  {loops}, which evaluation ignores")));
-    let links = network
-        .edges
-        .iter()
-        .map(|edge| json!({"source": ends(edge).0, "target": ends(edge).1, "weight": edge.weight, "lag": edge.lag}));
-    json!({"nodes": network.nodes, "links": Vec::from_iter(links)})
-}
-
-fn groups(grouping: &Grouping, lines: &mut Vec<String>) -> Value {
-    let pairs = if let Grouping::Listed(pairs) = grouping { &pairs[..] } else { &[] };
-    lines.push(format!("Groups for {} variables", pairs.len()));
-    lines.push(format!(
-        "  {}",
-        list_names(&Vec::from_iter(pairs.iter().map(|(variable, node)| format!("{variable} in {node}"))))
-    ));
-    pairs.iter().map(|(variable, node)| json!({"variable": variable, "node": node})).collect()
 }

@@ -1,10 +1,11 @@
 //! What a coordinator refuses.
 
 use crate::harness::*;
+use reslink_proto::Connection;
 use reslink_proto::wire::jobs_client::JobsClient;
 use reslink_proto::wire::workers_client::WorkersClient;
 use reslink_proto::wire::{BlobName, Chunk, JobName, Nothing, Query, Submission, Upload, upload};
-use reslink_proto::{Connection, JobId};
+use reslink_tasks::JobId;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use tonic::Code;
@@ -16,7 +17,7 @@ fn connection(site: &Site) -> Connection {
 }
 
 fn store(site: &Site, name: &str, connection: &Connection) {
-    reslink_coordinator::files::write_json(&site.path(name), connection).unwrap();
+    reslink_tasks::files::write_json(&site.path(name), connection).unwrap();
 }
 
 #[test]
@@ -97,7 +98,7 @@ async fn uploads_past_the_limits_or_of_another_build_are_refused() {
     let site = Site::new();
     let _coordinator = site.coordinator("");
     let mut jobs = JobsClient::new(connection(&site).dial().await.unwrap());
-    let (build, digest) = (reslink::execute::BUILD.to_owned(), "0".repeat(64));
+    let (build, digest) = (reslink_engine::BUILD.to_owned(), "0".repeat(64));
     let announce =
         |data_bytes| Submission { build: build.clone(), digest: digest.clone(), data_bytes, ..Default::default() };
     let cases = [

@@ -93,8 +93,18 @@ impl Site {
 
     /// How many records the journals under a folder hold.
     pub fn journaled(&self, folder: &str) -> usize {
+        self.journaled_in(folder, "")
+    }
+
+    /// The same in the segments whose names have `part`.
+    pub fn journaled_in(&self, folder: &str, part: &str) -> usize {
         let marks = |bytes: Vec<u8>| bytes.windows(4).filter(|window| window == b"\xF7rec").count();
-        self.segments(folder).into_iter().filter_map(|path| fs::read(path).ok()).map(marks).sum()
+        self.segments(folder)
+            .into_iter()
+            .filter(|path| path.to_string_lossy().contains(part))
+            .filter_map(|path| fs::read(path).ok())
+            .map(marks)
+            .sum()
     }
 
     #[track_caller]

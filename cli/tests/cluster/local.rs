@@ -56,7 +56,8 @@ fn a_killed_local_worker_is_replaced() {
 fn a_task_that_kills_its_workers_fails_the_job_with_the_cause() {
     let site = Site::new();
     let in_little_memory = ["sh", "-c", "ulimit -c 0; ulimit -d 200000; exec \"$@\"", "sh"];
-    let line = "infer series.csv --method jacobian --units 7000 --ensemble 1 --surrogates 0 --workers 1 --out out";
+    let line =
+        "infer series.csv --method jacobian --units 7000 --ensemble 1 --surrogates 0 --workers 1 --memory 9G --out out";
     let mut run = site.start_under(&in_little_memory, line);
     assert_eq!(run.exit_code(), Some(1));
     assert!(run.log().contains("4 workers died while running task 0"));

@@ -13,4 +13,6 @@ mod protocol;
 mod service;
 mod shards;
 mod slurm;
+mod stages;
+mod stored;
 mod system;

@@ -1,29 +1,40 @@
 //! A coordinator and a worker in this process, with work that no real job offers.
 
-use reslink_common::Cost;
-use reslink_coordinator::{Dispatcher, Event, Parcel, Server, Stop};
-use reslink_proto::{Demand, Fault, Work};
+use reslink_coordinator::{Dispatcher, Server};
+use reslink_engine::Silent;
+use reslink_tasks::{Collector, Cost, Fault, FaultKind, JobId, Loader, Parcel, Plan, Stage};
 use reslink_worker::{Coordinator, Error, Worker};
-use std::sync::Arc;
 use std::time::Duration;
 
 const LONG: Duration = Duration::from_secs(60);
 
-/// Task 0 returns the data, and task 1 fails.
+/// Its one task returns its bytes, or fails if there are none.
 struct Echo(Vec<u8>);
 
-impl Work for Echo {
-    fn demand(&self) -> Demand {
-        Demand { costs: [Cost::default(); 2].into(), shared_bytes: 0 }
+impl Stage for Echo {
+    type Part = Vec<u8>;
+    type Output = Vec<u8>;
+
+    fn task_count(&self) -> usize {
+        1
     }
 
-    fn run(&self, task: usize) -> Result<Vec<u8>, Fault> {
-        if task == 0 { Ok(self.0.clone()) } else { Err(Fault { code: 3, message: "unsuitable".into() }) }
+    fn cost(&self, _: usize) -> Cost {
+        Cost::default()
     }
 
-    fn aggregate(&self, results: Vec<Vec<u8>>) -> Result<Vec<u8>, Fault> {
-        Ok(results.concat())
+    fn run(&self, _: usize) -> Result<Vec<u8>, Fault> {
+        if self.0.is_empty() { Err(Fault::new(FaultKind::Input, "unsuitable")) } else { Ok(self.0.clone()) }
     }
+
+    fn combine(&self, parts: Vec<Vec<u8>>) -> Result<Vec<u8>, Fault> {
+        Ok(parts.concat())
+    }
+}
+
+fn echo_twice(parcel: &Parcel) -> Result<Plan<Vec<u8>>, Fault> {
+    let first = Plan::new(Echo(parcel.data.content.to_vec()));
+    Ok(first.clone().then(&first, |echoed| Ok(Plan::new(Echo(echoed)))))
 }
 
 fn serve() -> (Server, Dispatcher) {
@@ -36,7 +47,7 @@ fn worker(server: &Server, build: &str) -> std::thread::JoinHandle<Result<(), Er
     let worker = Worker {
         coordinator: Coordinator::Given(server.connection().clone()),
         build: build.to_owned(),
-        loader: Arc::new(|_, data| Ok(Arc::new(Echo(data.to_vec())))),
+        loader: Loader::new(echo_twice),
         threads: 1,
         memory: u64::MAX,
         patience: LONG,
@@ -49,11 +60,14 @@ fn worker(server: &Server, build: &str) -> std::thread::JoinHandle<Result<(), Er
 fn data_and_results_larger_than_a_message_and_faults_arrive_whole() {
     let (server, dispatcher) = serve();
     let data: Vec<u8> = (0..9_000_001u32).map(|at| (at % 251) as u8).collect();
-    let (parcel, demand) = (Parcel::new("spec".into(), data.clone().into()), Echo(Vec::new()).demand());
-    let (_run, events) = dispatcher.run(parcel.id(""), parcel, &demand, vec![0, 1]).unwrap();
     let worker = worker(&server, "0.1.0+ours");
-    assert!(matches!(events.recv_timeout(LONG), Ok(Event::Finished { task: 0, result }) if result == data));
-    assert!(matches!(events.recv_timeout(LONG), Ok(Event::Stopped(Stop::Failed(Fault { code: 3, .. })))));
+    let run = |id, data: Vec<u8>| {
+        let parcel = Parcel::new("spec", data);
+        let (plan, mut run) = (echo_twice(&parcel).unwrap(), dispatcher.run(JobId(id), parcel).unwrap());
+        Collector::new(&mut run, &Silent, Vec::new()).complete(plan)
+    };
+    assert!(run(0, data.clone()).unwrap() == data);
+    assert!(matches!(run(1, Vec::new()), Err(reslink_tasks::Error::Fault(Fault { kind: FaultKind::Input, .. }))));
     dispatcher.dismiss_workers();
     worker.join().unwrap().unwrap();
 }

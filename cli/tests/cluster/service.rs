@@ -59,8 +59,8 @@ fn a_finished_job_is_fetched_after_a_restart_by_any_build() {
     coordinator.signal(Signal::TERM);
     assert_eq!(coordinator.exit_code(), Some(0));
     let record = format!("state/jobs/{id}/job.json");
-    assert!(site.read(&record).contains(reslink::execute::BUILD));
-    site.write(&record, site.read(&record).replace(reslink::execute::BUILD, "0.0.1+earlier"));
+    assert!(site.read(&record).contains(reslink_engine::BUILD));
+    site.write(&record, site.read(&record).replace(reslink_engine::BUILD, "0.0.1+earlier"));
     std::fs::remove_dir_all(site.path("fetched")).unwrap();
     let _coordinator = site.coordinator("");
     site.finish(&id);

@@ -19,7 +19,7 @@ fn merge_names_the_missing_shards_and_then_gives_the_same_bytes() {
 fn shards_merge_from_several_folders_even_if_some_are_empty() {
     let site = Site::new();
     site.write("sweep.toml", SWEEP);
-    for job in [TESTED_JOB, "sweep.toml"] {
+    for job in [TESTED_JOB, "sweep.toml", "series.csv"] {
         for index in 0..10 {
             site.run(&format!("shard {job} --index {index} --of 10 --out part{} --force", index % 2));
         }
@@ -29,7 +29,7 @@ fn shards_merge_from_several_folders_even_if_some_are_empty() {
 }
 
 #[test]
-fn shards_of_different_jobs_or_builds_do_not_mix() {
+fn shards_of_different_jobs_do_not_mix() {
     let site = Site::new();
     site.run(&format!("shard {TESTED_JOB} --index 0 --of 2 --out one"));
     site.refuse(&format!("shard {TESTED_JOB} --index 2 --of 2 --out one"), 2, &["count from 0"]);
@@ -38,7 +38,4 @@ fn shards_of_different_jobs_or_builds_do_not_mix() {
     site.refuse("merge one two", 3, &["two: its shards are of another job"]);
     zero(&site.path("one/.reslink/data"), 0.5, 8);
     site.refuse("merge one", 3, &["damaged"]);
-    let manifest = "two/.reslink/shards.json";
-    site.write(manifest, site.read(manifest).replace(reslink::execute::BUILD, "0.0.1+earlier"));
-    site.refuse("merge two", 3, &["reslink 0.0.1+earlier"]);
 }

@@ -127,8 +127,9 @@ impl<'a> Slurm<'a> {
         self.until(what, || {
             let queue = self.ask("squeue --noheader --array --states=PENDING --format=%i,%V,%r");
             for held in queue.lines().filter_map(|line| line.strip_suffix(",BeginTime")) {
+                // A start within the second of the requeueing finds its credential revoked.
                 // Each requeueing has its own time of submission. Any later update wakes the scheduler.
-                let change = if hurried.insert(held.to_owned()) { "StartTime=now+1" } else { "Comment=due" };
+                let change = if hurried.insert(held.to_owned()) { "StartTime=now+2" } else { "Comment=due" };
                 let id = held.split(',').next().unwrap();
                 self.inside(&format!("scontrol update jobid={id} {change}")).output().unwrap();
             }
@@ -346,22 +347,10 @@ fn an_array_outlasts_a_drain_and_lost_nodes(site: &Site, slurm: &Slurm) {
     assert!(site.results(ARRAY) == expected);
 }
 
-/// Makes a job seem to have two stages.
-const STAGED: &str = r#"#!/bin/bash
-set -o pipefail
-for word; do
-  shift
-  [ "$word" = --stage ] || [ "$last" = --stage ] || set -- "$@" "$word"
-  last=$word
-done
-REAL "$@" | sed '/"threads_asked"/i\  "stages": 2,'
-"#;
-
 fn arrays_follow_each_other_stage_by_stage(site: &Site, slurm: &Slurm) {
-    slurm.install("real", &STAGED.replace("REAL", &format!("'{}'", env!("CARGO_BIN_EXE_reslink"))));
-
+    const STAGED: &str = "series.csv --method te --estimator gaussian --lags auto";
     let earlier = slurm.ask("sbatch --parsable --hold --wrap=true");
-    let ids = slurm.deploy(&format!("array.sh 3 --array=0,2 --dependency=afterany:{earlier}"), TINY, "out");
+    let ids = slurm.deploy(&format!("array.sh 3 --array=0,2 --dependency=afterany:{earlier}"), STAGED, "out");
     assert_eq!(ids.len(), 3);
     for (id, before) in ids.iter().zip([&earlier].into_iter().chain(&ids)) {
         let waits_for = slurm.ask(&format!("squeue --noheader --jobs={id} --format=%E"));
@@ -373,9 +362,9 @@ fn arrays_follow_each_other_stage_by_stage(site: &Site, slurm: &Slurm) {
     assert_eq!(Vec::from_iter(slurm.calls("shard", "out").iter().map(stage)), ["1", "1", "2", "2"]);
     assert!(slurm.logs("out").contains("unfinished shards: 1."));
 
-    slurm.deploy("array.sh 3 --array=1", &format!("{TINY} --threads 3"), "out");
+    slurm.deploy("array.sh 3 --array=1", &format!("{STAGED} --threads 3"), "out");
     slurm.await_empty_queue();
     let repeated = slurm.calls("shard", "out").split_off(4);
-    assert!(repeated.len() == 2 && repeated.iter().all(|call| call.ends_with("--index=1 --threads=3")), "{repeated:?}");
-    assert!(site.results("out") == site.on_one_thread(TINY));
+    assert!(repeated.len() == 2 && repeated.iter().all(|call| call.contains("--index=1 --threads=3")), "{repeated:?}");
+    assert!(site.results("out") == site.on_one_thread(STAGED));
 }

@@ -116,7 +116,9 @@ fn after_a_kill_at_any_step_the_same_command_ends_with_a_whole_result() {
                 kills += 1;
                 let mut torn = contents(&scratch, "r");
                 torn.retain(|name, _| !name.starts_with('.'));
-                assert!(!torn.contains_key("summary.json") || torn == old || torn == whole, "{line}: {call} {step}");
+                let claims_whole =
+                    torn.get("summary.json").is_some_and(|text| str::from_utf8(text).unwrap().contains("files"));
+                assert!(!claims_whole || torn == old || torn == whole, "{line}: {call} {step}");
                 scratch.run(line);
                 assert!(contents(&scratch, "r") == whole, "{line}: {call} {step}");
             }

@@ -2,6 +2,7 @@
 
 mod evaluation;
 mod folders;
+mod frame;
 mod inputs;
 mod report;
 mod running;

@@ -1,21 +1,23 @@
 //! The jobs that users have submitted. They are stored before they are confirmed, and resumed after a restart.
 
+mod handle;
 mod keeper;
-mod store;
 
-use crate::{Dispatcher, Error, Parcel, Result, lock};
+use crate::dispatcher::Dispatcher;
+use crate::error::{Error, Result};
+use crate::lock::lock;
+use handle::Handle;
 use keeper::Keeper;
 use reslink_proto::limits::{MOST_JOBS, tidy_name};
 use reslink_proto::wire::JobStatus;
 use reslink_proto::wire::job_status::State;
-use reslink_proto::{Demand, JobId, Loader};
+use reslink_tasks::{End, Fault, JobId, Loader, Parcel, Plan, Record, Store};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{SystemTime, UNIX_EPOCH};
-use store::{End, Record, Stored};
 use tokio::sync::watch;
 
 /// Clones share one state.
@@ -30,28 +32,19 @@ pub struct Queue {
     stopping: Arc<AtomicBool>,
 }
 
-/// What a job's keeper shares with callers.
-struct Handle {
-    status: watch::Sender<JobStatus>,
-    cancelled: AtomicBool,
-    keeper: Mutex<Option<JoinHandle<()>>>,
-}
-
-impl Handle {
-    fn new(status: JobStatus) -> Arc<Self> {
-        Arc::new(Self { status: watch::Sender::new(status), cancelled: false.into(), keeper: None.into() })
-    }
-}
-
 impl Queue {
     /// Resumes the unfinished jobs under `state`. One that cannot be resumed does not hold up the others.
     pub fn open(state: &Path, dispatcher: Dispatcher, loader: Loader) -> Result<Self> {
         let (jobs, admitting, stopping) = Default::default();
         let queue = Self { dispatcher, folder: state.join("jobs"), loader, jobs, admitting, stopping };
-        for stored in Stored::all(&queue.folder)? {
-            let id = stored.id;
-            match stored.record() {
-                Ok(record) => drop(lock(&queue.jobs).insert(id, queue.resume(stored, record))),
+        let folders = match std::fs::read_dir(&queue.folder) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(queue),
+            folders => folders.map_err(|cause| reslink_tasks::Error::Io { path: queue.folder.clone(), cause })?,
+        };
+        let ids = folders.filter_map(|folder| folder.ok()?.file_name().to_str()?.parse().ok());
+        for id in ids.filter(|&id| queue.store(id).has_job()) {
+            match queue.store(id).record() {
+                Ok(record) => queue.resume(id, record, |record| queue.store(id).has_outcome(record)),
                 Err(error) => tracing::error!(job = %id, %error, "a stored job is unreadable, and left as it is"),
             }
         }
@@ -71,10 +64,8 @@ impl Queue {
     }
 
     /// A job that failed or was cancelled goes on from its journal.
-    pub(crate) fn admit(&self, name: &str, digest: String, parcel: Parcel) -> Result<JobStatus> {
-        let _admitting = lock(&self.admitting);
-        let (build, statuses) = (self.dispatcher.build.clone(), self.statuses());
-        let id = parcel.id(&build);
+    pub(crate) fn admit(&self, id: JobId, name: &str, digest: String, parcel: Parcel) -> Result<JobStatus> {
+        let (_admitting, statuses) = (lock(&self.admitting), self.statuses());
         let known = statuses.iter().find(|status| status.job == id.0);
         if let Some(known) = known.filter(|known| matches!(known.state(), State::Running | State::Done)) {
             return Ok(known.clone());
@@ -82,22 +73,13 @@ impl Queue {
         if statuses.iter().filter(|status| status.state() == State::Running).count() >= MOST_JOBS {
             return Err(Error::TooManyJobs);
         }
-        let demand = self.demand(&parcel)?;
-        let record = Record {
-            version: store::VERSION,
-            name: tidy_name(name),
-            digest,
-            build,
-            submitted: SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(),
-            tasks: demand.costs.len() as u64,
-            tasks_done: 0,
-            share: 0.0,
-            end: None,
-        };
-        let stored = Stored::new(&self.folder, id);
-        stored.write_parcel(&parcel)?;
-        stored.write_record(&record)?;
-        let handle = Keeper::start(self, stored, record, parcel, &demand)?;
+        let plan = self.loader.load(&parcel).and_then(|plan| plan.demands().map(|_| plan));
+        let plan = plan.map_err(reslink_tasks::Error::Fault)?;
+        let submitted = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let build = self.dispatcher.build.clone();
+        let mut record = Record { name: tidy_name(name), digest, build, submitted, ..Record::default() };
+        self.store(id).write_job(&mut record, &parcel)?;
+        let handle = self.keep(id, record, plan, parcel)?;
         let status = handle.status.borrow().clone();
         lock(&self.jobs).insert(id, handle);
         Ok(status)
@@ -120,41 +102,41 @@ impl Queue {
 
     /// The outcome of a job that is done. If that is damaged there is none, and the job runs again.
     pub(crate) fn outcome(&self, id: JobId) -> Result<Option<Vec<u8>>> {
-        let stored = Stored::new(&self.folder, id);
-        let outcome = stored.outcome();
+        let outcome = self.store(id).outcome();
         if outcome.is_none() {
             let _admitting = lock(&self.admitting);
             if self.follow(id).is_some_and(|status| status.borrow().state() == State::Done) {
-                let record = stored.record()?;
-                let handle = self.resume(stored, record);
-                lock(&self.jobs).insert(id, handle);
+                self.resume(id, self.store(id).record()?, |_| self.store(id).outcome().is_some());
             }
         }
         Ok(outcome)
     }
 
-    fn demand(&self, parcel: &Parcel) -> Result<Demand> {
-        let demand = (self.loader)(&parcel.spec.content, &parcel.data.content).map_err(Error::Job)?.demand();
-        parcel.check_limits(&demand).map(|()| demand)
+    fn store(&self, id: JobId) -> Store {
+        Store::new(self.folder.join(id.to_string()))
     }
 
     /// A failure to resume is shown but not stored, so that the next start tries again.
-    fn resume(&self, stored: Stored, mut record: Record) -> Arc<Handle> {
-        let id = stored.id;
-        if matches!(record.end, Some(End::Done)) && stored.outcome().is_none() {
+    fn resume(&self, id: JobId, mut record: Record, has_outcome: impl Fn(&Record) -> bool) {
+        if record.end == Some(End::Done) && !has_outcome(&record) {
             tracing::warn!(job = %id, "the job's outcome is damaged, and is computed again");
             record.end = None;
         }
-        if record.end.is_some() {
-            return Handle::new(record.status(id));
-        }
-        let started = stored.parcel(&record).and_then(|parcel| {
-            let demand = self.demand(&parcel)?;
-            Keeper::start(self, stored, record.clone(), parcel, &demand)
-        });
-        started.unwrap_or_else(|error| {
+        let restart = || {
+            let parcel = self.store(id).parcel(&record)?;
+            self.keep(id, record.clone(), self.loader.load(&parcel).map_err(reslink_tasks::Error::Fault)?, parcel)
+        };
+        let handle = if record.end.is_some() { Ok(Handle::new(id, &record)) } else { restart() };
+        let handle = handle.unwrap_or_else(|error| {
             tracing::error!(job = %id, %error, "a job cannot be resumed");
-            Handle::new(Record { end: Some(End::Failed(error.into())), ..record }.status(id))
-        })
+            let fault = Fault::run(format!("{error}. Submit it again"));
+            Handle::new(id, &Record { end: Some(End::Failed(fault)), ..record })
+        });
+        lock(&self.jobs).insert(id, handle);
+    }
+
+    fn keep(&self, id: JobId, record: Record, plan: Plan<Vec<u8>>, parcel: Parcel) -> Result<Arc<Handle>> {
+        let keeper = Keeper { id, store: self.store(id), record, stopping: self.stopping.clone() };
+        keeper.start(plan, self.dispatcher.run(id, parcel)?, &self.dispatcher.build)
     }
 }

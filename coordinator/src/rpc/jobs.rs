@@ -1,12 +1,13 @@
-use super::{Replies, Reply, in_chunks};
+use super::replies::{Replies, Reply, in_chunks};
 use crate::access::check_build;
-use crate::{Error, Parcel, Queue};
+use crate::{Error, Queue};
+use reslink_proto::Bytes;
 use reslink_proto::limits::MOST_BYTES;
 use reslink_proto::wire::job_status::State;
 use reslink_proto::wire::jobs_server::Jobs;
 use reslink_proto::wire::upload::Kind;
 use reslink_proto::wire::{Chunk, JobName, JobStatus, Listing, Nothing, Query, Upload};
-use reslink_proto::{Bytes, JobId};
+use reslink_tasks::{JobId, Parcel};
 use std::time::Duration;
 use tokio::sync::watch::Receiver;
 use tonic::{Request, Response, Status, Streaming};
@@ -35,7 +36,8 @@ impl Jobs for Queue {
         }
         let mut data = Bytes::from(bytes);
         let (spec, queue) = (data.split_to(submission.spec_bytes as usize), self.clone());
-        let admit = move || queue.admit(&submission.name, submission.digest, Parcel::new(spec, data));
+        let admit =
+            move || queue.admit(JobId(submission.job), &submission.name, submission.digest, Parcel::new(spec, data));
         Ok(Response::new(off_thread(admit).await?))
     }
 
@@ -87,7 +89,9 @@ async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> +
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         match error {
-            Error::TooLarge(_) | Error::TooManyTasks(_) | Error::Job(_) => Self::invalid_argument(error.to_string()),
+            Error::TooLarge(_) | Error::Job(reslink_tasks::Error::Fault(_)) => {
+                Self::invalid_argument(error.to_string())
+            }
             _ => Self::aborted(format!("on the coordinator: {error}")),
         }
     }

@@ -1,4 +1,4 @@
-use super::{Replies, Reply, in_chunks};
+use super::replies::{Replies, Reply, in_chunks};
 use crate::Dispatcher;
 use crate::access::check_build;
 use crate::dispatcher::News;

@@ -1,5 +1,4 @@
-use reslink_common::Cost;
-use reslink_proto::Demand;
+use reslink_tasks::{Cost, Demand, JobId};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -8,8 +7,16 @@ const LOSSES_UNTIL_ALONE: u8 = 2;
 /// The least cost of a task, so that estimates can be divided by.
 const LEAST_SECONDS: f64 = 1e-6;
 
-/// A job's table of tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TaskId {
+    pub job: JobId,
+    pub stage: u32,
+    pub index: u32,
+}
+
+/// The table of tasks of the stage that a job is in.
 pub(super) struct Job {
+    pub stage: u32,
     pub tasks: Vec<Task>,
     costs: Arc<[Cost]>,
     pub shared_bytes: u64,
@@ -43,10 +50,11 @@ impl Task {
 }
 
 impl Job {
-    pub fn new(demand: &Demand, missing: Vec<u32>) -> Self {
+    pub fn new(stage: u32, demand: &Demand, missing: Vec<u32>) -> Self {
         let mut tasks = vec![Task { done: true, ..Task::default() }; demand.costs.len()];
         missing.iter().for_each(|&task| tasks[task as usize].done = false);
         Self {
+            stage,
             tasks,
             costs: demand.costs.clone(),
             shared_bytes: demand.shared_bytes,

@@ -6,8 +6,10 @@ mod job;
 mod tests;
 mod worker;
 
-use job::Job;
-use reslink_proto::{Demand, JobId};
+pub(crate) use job::TaskId;
+
+use job::{Job, Task};
+use reslink_tasks::{Demand, JobId};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use worker::{Lease, Worker};
@@ -22,14 +24,9 @@ const LEAST_STRAGGLE: f64 = 1.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct WorkerId(pub u64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct TaskId {
-    pub job: JobId,
-    pub index: u32,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
+    /// The job, at the stage that it is in.
     Open(WorkerId, JobId),
     Assign(WorkerId, TaskId),
     Close(WorkerId, JobId),
@@ -70,14 +67,27 @@ impl Schedule {
         }
     }
 
-    /// `missing` are the tasks without a result.
-    pub fn job_added(&mut self, id: JobId, demand: &Demand, missing: Vec<u32>, now: Instant) {
-        let mut job = Job::new(demand, missing);
-        // Workers may still be running tasks from before the job was cancelled.
-        for held in self.workers.values().flat_map(|worker| worker.leases.keys()).filter(|held| held.job == id) {
+    /// A job is added, or goes on to another stage. `missing` are the tasks without a result.
+    pub fn stage_began(&mut self, id: JobId, stage: u32, demand: &Demand, missing: Vec<u32>, now: Instant) {
+        let mut job = Job::new(stage, demand, missing);
+        job.served = self.jobs.get(&id).map_or(0.0, |before| before.served);
+        // Workers may still be running its tasks from before a cancellation or a restart.
+        let held = self.workers.values().flat_map(|worker| worker.leases.keys());
+        for held in held.filter(|held| (held.job, held.stage) == (id, stage)) {
             job.tasks.get_mut(held.index as usize).into_iter().for_each(|task| task.leases += 1);
         }
         self.jobs.insert(id, job);
+        // A worker keeps the job, and with it the earlier stages, unless this one no longer fits.
+        for (&worker_id, worker) in &mut self.workers {
+            let Some(opened) = worker.jobs.remove(&id) else { continue };
+            worker.weigh_jobs(&self.jobs);
+            if worker.admits(id, &self.jobs[&id]) {
+                worker.jobs.insert(id, opened);
+                worker.weigh_jobs(&self.jobs);
+            } else {
+                self.actions.push(Action::Close(worker_id, id));
+            }
+        }
         self.serve_all(now);
     }
 
@@ -91,7 +101,7 @@ impl Schedule {
         let mut worker = Worker::new(offer.threads, offer.memory, now);
         let (known, ended): (Vec<_>, _) = offer.jobs.into_iter().partition(|job| self.jobs.contains_key(job));
         self.actions.extend(ended.into_iter().map(|job| Action::Close(id, job)));
-        worker.jobs.extend(known);
+        worker.jobs.extend(known.into_iter().map(|job| (job, None)));
         worker.weigh_jobs(&self.jobs);
         for task in offer.tasks {
             if worker.leases.contains_key(&task) {
@@ -157,7 +167,7 @@ impl Schedule {
 
     /// Whether any worker holds a task whose result is still wanted.
     pub fn is_busy(&self) -> bool {
-        let wanted = |task: &TaskId| Some(!self.jobs.get(&task.job)?.tasks.get(task.index as usize)?.done);
+        let wanted = |task: &TaskId| Some(!state_of(self.jobs.get(&task.job)?, *task)?.done);
         self.workers.values().flat_map(|worker| worker.leases.keys()).any(|task| wanted(task) == Some(true))
     }
 
@@ -168,7 +178,7 @@ impl Schedule {
     fn forget_job(&mut self, job: JobId) {
         self.jobs.remove(&job);
         for (&id, worker) in &mut self.workers {
-            if worker.jobs.remove(&job) {
+            if worker.jobs.remove(&job).is_some() {
                 worker.weigh_jobs(&self.jobs);
                 self.actions.push(Action::Close(id, job));
             }
@@ -202,7 +212,8 @@ impl Schedule {
     fn serve(&mut self, id: WorkerId, now: Instant) -> bool {
         let Some(worker) = self.workers.get(&id).filter(|worker| worker.wants_more()) else { return false };
         let admitted = self.jobs.iter_mut().filter(|(id, job)| worker.admits(**id, job));
-        let waiting = admitted.filter_map(|(&id, job)| Some((TaskId { job: id, index: job.next()? }, job.served)));
+        let waiting = admitted
+            .filter_map(|(&id, job)| Some((TaskId { job: id, stage: job.stage, index: job.next()? }, job.served)));
         waiting.min_by(|a, b| a.1.total_cmp(&b.1)).is_some_and(|(task, _)| self.assign(id, task, now))
     }
 
@@ -216,7 +227,7 @@ impl Schedule {
         self.clock = self.clock.max(job.served);
         job.served = self.clock + job.cost(task.index).seconds;
         worker.hold(task, lease);
-        if worker.jobs.insert(task.job) {
+        if worker.jobs.insert(task.job, Some(task.stage)) != Some(Some(task.stage)) {
             worker.weigh_jobs(&self.jobs);
             self.actions.push(Action::Open(id, task.job));
         }
@@ -233,7 +244,7 @@ impl Schedule {
         }
         let straggles = |(&task, lease): (&TaskId, &Lease)| {
             let job = self.jobs.get(&task.job)?;
-            let state = job.tasks.get(task.index as usize)?;
+            let state = state_of(job, task)?;
             let expected = job.expected_seconds(task.index).unwrap_or(job.cost(task.index).seconds);
             let late = now.duration_since(lease.since).as_secs_f64() > LEAST_STRAGGLE.max(STRAGGLE_FACTOR * expected);
             (late && !state.done && state.leases == 1 && !state.runs_alone()).then_some(task)
@@ -250,9 +261,13 @@ impl Schedule {
     }
 }
 
-/// Workers may name tasks that do not exist, such as those of a job that has ended.
+/// Workers may name tasks that do not exist, such as those of a job or a stage that has ended.
+fn state_of(job: &Job, task: TaskId) -> Option<Task> {
+    job.tasks.get(task.index as usize).copied().filter(|_| job.stage == task.stage)
+}
+
 fn job_of(jobs: &mut BTreeMap<JobId, Job>, task: TaskId) -> Option<&mut Job> {
-    jobs.get_mut(&task.job).filter(|job| (task.index as usize) < job.tasks.len())
+    jobs.get_mut(&task.job).filter(|job| state_of(job, task).is_some())
 }
 
 fn new_lease(job: &Job, task: u32, now: Instant) -> Lease {

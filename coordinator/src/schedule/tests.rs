@@ -1,7 +1,7 @@
 use super::*;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use reslink_common::Cost;
+use reslink_tasks::Cost;
 use std::collections::{BTreeSet, VecDeque};
 
 const LEASE: Duration = Duration::from_secs(60);
@@ -12,7 +12,8 @@ const PLENTY: u64 = 1000;
 struct Model {
     threads: usize,
     memory: u64,
-    jobs: BTreeSet<JobId>,
+    /// With the stage that each is open at.
+    jobs: BTreeMap<JobId, u32>,
     tasks: VecDeque<TaskId>,
 }
 
@@ -24,7 +25,8 @@ struct World {
     workers: BTreeMap<WorkerId, Model>,
     /// Workers that live on without a session.
     cut_off: Vec<Model>,
-    demands: BTreeMap<JobId, Demand>,
+    /// For each stage so far.
+    demands: BTreeMap<JobId, Vec<Demand>>,
     counted: BTreeMap<TaskId, usize>,
     given_up: Vec<TaskId>,
 }
@@ -38,20 +40,33 @@ impl World {
 
     fn add_job(&mut self, tasks: usize, seconds: f64, bytes: u64, shared_bytes: u64) -> JobId {
         let id = JobId(self.demands.len() as u64);
-        self.demands.insert(id, Demand { costs: vec![Cost { seconds, bytes }; tasks].into(), shared_bytes });
-        self.resume(id);
+        self.add_stage(id, tasks, Cost { seconds, bytes }, shared_bytes);
         id
+    }
+
+    fn add_stage(&mut self, job: JobId, tasks: usize, cost: Cost, shared_bytes: u64) {
+        self.demands.entry(job).or_default().push(Demand { costs: vec![cost; tasks].into(), shared_bytes });
+        self.resume(job);
+    }
+
+    fn stage(&self, job: JobId) -> u32 {
+        self.demands[&job].len() as u32 - 1
+    }
+
+    fn demand(&self, job: JobId) -> &Demand {
+        self.demands[&job].last().unwrap()
     }
 
     fn resume(&mut self, job: JobId) {
         let missing = self.missing(job);
-        self.schedule.job_added(job, &self.demands[&job], missing, self.now);
+        let (stage, demand) = (self.stage(job), self.demand(job).clone());
+        self.schedule.stage_began(job, stage, &demand, missing, self.now);
         self.settle();
     }
 
     fn missing(&self, job: JobId) -> Vec<u32> {
-        let all = 0..self.demands[&job].costs.len() as u32;
-        all.filter(|&index| !self.counted.contains_key(&TaskId { job, index })).collect()
+        let all = 0..self.demand(job).costs.len() as u32;
+        all.filter(|&index| !self.counted.contains_key(&TaskId { job, stage: self.stage(job), index })).collect()
     }
 
     fn join(&mut self, threads: usize, memory: u64) -> WorkerId {
@@ -61,7 +76,7 @@ impl World {
     fn rejoin(&mut self, model: Model) -> WorkerId {
         self.sessions += 1;
         let (id, Model { threads, memory, .. }) = (WorkerId(self.sessions), &model);
-        let (jobs, tasks) = (model.jobs.iter().copied().collect(), model.tasks.clone().into());
+        let (jobs, tasks) = (model.jobs.keys().copied().collect(), model.tasks.clone().into());
         self.schedule.worker_joined(id, Offer { threads: *threads, memory: *memory, jobs, tasks }, self.now);
         self.workers.insert(id, model);
         self.settle();
@@ -72,7 +87,8 @@ impl World {
     fn finish(&mut self, id: WorkerId) -> Option<TaskId> {
         let worker = self.workers.get_mut(&id)?;
         let task = worker.tasks.pop_front()?;
-        let seconds = worker.jobs.contains(&task.job).then(|| self.demands[&task.job].costs[0].seconds);
+        let seconds = (worker.jobs.get(&task.job) == Some(&task.stage))
+            .then(|| self.demands[&task.job][task.stage as usize].costs[0].seconds);
         assert!(self.schedule.worker_heard(id, self.now));
         if self.schedule.task_returned(id, task, seconds, self.now) {
             *self.counted.entry(task).or_default() += 1;
@@ -101,18 +117,25 @@ impl World {
     fn settle(&mut self) {
         for action in std::mem::take(&mut self.schedule.actions) {
             match action {
-                Action::Open(id, job) => assert!(self.workers.get_mut(&id).unwrap().jobs.insert(job)),
-                Action::Close(id, job) => assert!(self.workers.get_mut(&id).unwrap().jobs.remove(&job)),
+                Action::Open(id, job) => {
+                    let stage = self.stage(job);
+                    self.workers.get_mut(&id).unwrap().jobs.insert(job, stage);
+                }
+                Action::Close(id, job) => assert!(self.workers.get_mut(&id).unwrap().jobs.remove(&job).is_some()),
                 Action::Expel(id) => self.cut_off.push(self.workers.remove(&id).unwrap()),
                 Action::GiveUp(_, task) => self.given_up.push(task),
                 Action::Assign(id, task) => {
                     let worker = self.workers.get_mut(&id).unwrap();
-                    assert!(worker.jobs.contains(&task.job) && !worker.tasks.contains(&task));
+                    assert!(worker.jobs.get(&task.job) == Some(&task.stage) && !worker.tasks.contains(&task));
                     assert!(!self.counted.contains_key(&task), "a finished task was assigned");
                     worker.tasks.push_back(task);
-                    let shared: u64 = worker.jobs.iter().map(|job| self.demands[job].shared_bytes).sum();
-                    let open = worker.tasks.iter().filter(|task| worker.jobs.contains(&task.job));
-                    let own: u64 = open.map(|task| self.demands[&task.job].costs[0].bytes).sum();
+                    let shared: u64 =
+                        worker.jobs.keys().map(|job| self.demands[job].last().unwrap().shared_bytes).sum();
+                    let open = worker.tasks.iter().filter(|task| {
+                        self.schedule.jobs.get(&task.job).is_some_and(|job| job.stage == task.stage)
+                            && worker.jobs.contains_key(&task.job)
+                    });
+                    let own: u64 = open.map(|task| self.demands[&task.job][task.stage as usize].costs[0].bytes).sum();
                     assert!(shared + own <= worker.memory, "a worker was given more than its memory holds");
                 }
             }
@@ -125,11 +148,11 @@ impl World {
         assert!(self.schedule.workers.keys().eq(self.workers.keys()));
         for (id, worker) in &self.schedule.workers {
             assert!(worker.leases.keys().eq(self.workers[id].tasks.iter().collect::<BTreeSet<_>>()));
-            assert_eq!(worker.jobs, self.workers[id].jobs);
+            assert!(worker.jobs.keys().eq(self.workers[id].jobs.keys()));
         }
         for (&id, job) in &self.schedule.jobs {
             for (index, state) in (0..).zip(&job.tasks) {
-                let task = TaskId { job: id, index };
+                let task = TaskId { job: id, stage: job.stage, index };
                 let holders = self.workers.values().filter(|worker| worker.tasks.contains(&task)).count();
                 assert_eq!((state.done, state.leases as usize), (self.counted.contains_key(&task), holders));
                 assert!(!state.is_waiting() || job.queue.contains(&index), "a task was forgotten");
@@ -141,6 +164,7 @@ impl World {
 #[derive(Clone, Debug)]
 enum Event {
     Submit { tasks: usize, short: bool, bytes: u64, shared: u64 },
+    NextStage { tasks: usize, bytes: u64, shared: u64 },
     CancelOrResume(Index),
     Join { threads: usize, memory: u64 },
     Finish(Index),
@@ -156,6 +180,7 @@ fn event() -> impl Strategy<Value = Event> {
     let submit = (0..12usize, any::<bool>(), 0..40u64, 0..40u64);
     prop_oneof![
         2 => submit.prop_map(|(tasks, short, bytes, shared)| Event::Submit { tasks, short, bytes, shared }),
+        4 => (0..6usize, 0..40u64, 0..80u64).prop_map(|(tasks, bytes, shared)| Event::NextStage { tasks, bytes, shared }),
         1 => any::<Index>().prop_map(Event::CancelOrResume),
         4 => (1..4usize, 30..200u64).prop_map(|(threads, memory)| Event::Join { threads, memory }),
         10 => any::<Index>().prop_map(Event::Finish),
@@ -173,6 +198,10 @@ fn happen(world: &mut World, event: Event) {
     match event {
         Event::Submit { tasks, short, bytes, shared } => {
             world.add_job(tasks, if short { 1e-4 } else { 1.0 }, bytes, shared);
+        }
+        Event::NextStage { tasks, bytes, shared } => {
+            let finished = world.schedule.jobs.keys().copied().find(|&job| world.missing(job).is_empty());
+            finished.into_iter().for_each(|job| world.add_stage(job, tasks, Cost { seconds: 1.0, bytes }, shared));
         }
         Event::Join { threads, memory } => drop(world.join(threads, memory)),
         Event::Wait(seconds) => world.wait(seconds),
@@ -239,7 +268,7 @@ fn a_late_job_gets_an_equal_share_of_the_time() {
 #[test]
 fn only_the_task_that_kills_its_workers_is_given_up() {
     let mut world = World::new();
-    let deadly = TaskId { job: world.add_job(8, 1.0, 0, 0), index: 2 };
+    let deadly = TaskId { job: world.add_job(8, 1.0, 0, 0), stage: 0, index: 2 };
     let bystander = world.add_job(8, 1.0, 0, 0);
     let (mut worker, mut deaths) = (world.join(8, PLENTY), 0);
     while !world.held(worker).is_empty() {
@@ -306,6 +335,16 @@ fn memory_limits_the_tasks_at_once() {
     world.add_job(20, 1.0, 30, 40);
     let workers = [69, 70, 135, PLENTY].map(|memory| world.join(4, memory));
     assert_eq!(workers.map(|id| world.held(id).len()), [0, 1, 3, 4]);
+}
+
+#[test]
+fn a_worker_keeps_a_job_through_its_stages_while_it_fits() {
+    let mut world = World::new();
+    let job = world.add_job(2, 1.0, 0, 10);
+    let workers = [50, PLENTY].map(|memory| world.join(1, memory));
+    let _ = workers.map(|id| world.finish(id));
+    world.add_stage(job, 2, Cost::default(), 60);
+    assert_eq!(workers.map(|id| world.workers[&id].jobs.get(&job).copied()), [None, Some(1)]);
 }
 
 #[test]

@@ -1,7 +1,6 @@
-use super::TaskId;
-use super::job::Job;
-use reslink_proto::JobId;
-use std::collections::{BTreeMap, BTreeSet};
+use super::job::{Job, TaskId};
+use reslink_tasks::JobId;
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 /// Short tasks are sent ahead, up to this much work for each thread, so that no thread waits for the network.
@@ -14,8 +13,9 @@ pub(super) struct Worker {
     pub memory: u64,
     pub heard: Instant,
     pub leaving: bool,
-    /// The jobs that it has loaded, each of which takes its shared memory until it ends.
-    pub jobs: BTreeSet<JobId>,
+    /// The jobs that it has loaded, each of which takes its shared memory until it ends, with the stage that was
+    /// last opened in this session.
+    pub jobs: BTreeMap<JobId, Option<u32>>,
     pub leases: BTreeMap<TaskId, Lease>,
     /// Over `jobs`.
     shared_bytes: u64,
@@ -56,13 +56,13 @@ impl Worker {
     /// Whether the job fits beside the worker's others, so that each of their tasks can still run.
     pub fn admits(&self, id: JobId, job: &Job) -> bool {
         let largest = self.largest_task_bytes.max(job.largest_task_bytes);
-        self.jobs.contains(&id)
+        self.jobs.contains_key(&id)
             || self.shared_bytes.saturating_add(job.shared_bytes).saturating_add(largest) <= self.memory
     }
 
     /// Call it after changing `jobs`.
     pub fn weigh_jobs(&mut self, jobs: &BTreeMap<JobId, Job>) {
-        let own = || self.jobs.iter().filter_map(|id| jobs.get(id));
+        let own = || self.jobs.keys().filter_map(|id| jobs.get(id));
         self.shared_bytes = own().map(|job| job.shared_bytes).fold(0, u64::saturating_add);
         self.largest_task_bytes = own().map(|job| job.largest_task_bytes).max().unwrap_or_default();
     }
@@ -74,7 +74,7 @@ impl Worker {
     }
 
     pub fn has_room(&self, id: JobId, job: &Job, lease: Lease) -> bool {
-        let loading = if self.jobs.contains(&id) { 0 } else { job.shared_bytes };
+        let loading = if self.jobs.contains_key(&id) { 0 } else { job.shared_bytes };
         let needed = self.load.bytes + [self.shared_bytes, loading, lease.bytes].map(u128::from).iter().sum::<u128>();
         needed <= self.memory.into() && (!lease.alone || self.leases.is_empty())
     }

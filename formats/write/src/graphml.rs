@@ -1,4 +1,5 @@
 use quick_xml::escape::escape;
+use reslink_common::printable;
 use reslink_inference::Findings;
 use std::fmt::Write;
 
@@ -14,8 +15,7 @@ const HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 
 /// Every node, and the significant links. Without p-values it has every scored link, to be filtered by the reader.
 pub(crate) fn graphml(findings: &Findings) -> Vec<u8> {
-    // XML has no way to write most control characters.
-    let name = |name: &str| escape(name.replace(char::is_control, " ")).into_owned();
+    let name = |name: &str| escape(printable(name)).into_owned();
     let names: Vec<String> = findings.nodes.iter().map(|node| name(&node.name)).collect();
     let mut out = String::from(HEAD);
     let mut write = || -> std::fmt::Result {

@@ -1,4 +1,5 @@
 use crate::Bundle;
+use crate::diagnostics::method_tables;
 use crate::graphml::graphml;
 use crate::report::report;
 use reslink_common::{Cell, Table};
@@ -48,7 +49,7 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
 /// The links, the curve if there is one, and the method's own tables.
 pub fn inferred_tables(inferred: &Inferred) -> Vec<Cow<'_, Table>> {
     let made = [links_table(&inferred.findings)].into_iter().chain(inferred.evaluation.as_ref().and_then(curve_table));
-    made.map(Cow::Owned).chain(inferred.findings.tables.iter().map(Cow::Borrowed)).collect()
+    made.map(Cow::Owned).chain(method_tables(&inferred.findings)).collect()
 }
 
 fn links_table(findings: &Findings) -> Table {

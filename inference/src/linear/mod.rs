@@ -5,5 +5,5 @@ mod order;
 mod tall;
 
 pub(crate) use basis::{Basis, information};
-pub(crate) use order::{best_order, own_order};
+pub(crate) use order::{OWN_ORDER, best_order, own_order};
 pub(crate) use tall::{add_combinations, columns, inner};

@@ -7,7 +7,7 @@ use reslink_numerics::{add_gram, product, view, view_mut};
 use std::ops::Range;
 
 /// The longest memory that is looked for in a single node.
-const OWN_ORDER: usize = 10;
+pub(crate) const OWN_ORDER: usize = 10;
 const BLOCK_ROWS: usize = 2048;
 
 /// How many of its own past rows a node needs. `values` is the standardised recording.

@@ -1,6 +1,7 @@
 //! Surrogates that replace a source. Each works within a segment, or moves whole ones, so none crosses a seam.
 
-use super::Null;
+use super::{Null, Testing};
+use crate::{Error, Result};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_distr::StandardNormal;
@@ -96,13 +97,37 @@ impl<'a> SourceSurrogates<'a> {
 }
 
 /// The rotations that a segment may get.
-pub(super) fn shifts(length: usize) -> Range<usize> {
+fn shifts(length: usize) -> Range<usize> {
     let margin = length / SHIFT_MARGIN;
     margin..length - margin.saturating_sub(1)
 }
 
+/// Drawing more surrogates than exist would claim p-values that the data cannot give.
+pub(crate) fn limit_surrogates(null: Null, recording: &Recording, testing: &mut Testing) -> Result<()> {
+    if null == Null::Shift {
+        let counts = recording.segments.iter().map(|segment| shifts(segment.rows.len()).len());
+        testing.surrogates = testing.surrogates.min(counts.fold(1, usize::saturating_mul));
+    }
+    if null != Null::Trial || testing.surrogates == 0 {
+        return Ok(());
+    }
+    let classes = exchangeable_segments(recording);
+    let orders = classes.iter().flat_map(|class| 1..=class.len()).fold(1, usize::saturating_mul);
+    if testing.surrogates < orders {
+        return Ok(());
+    }
+    Err(Error::setting(
+        "null",
+        format!(
+            "{} trial shuffles are needed, but the trials have only {orders} orders, the recorded one included \
+                 (only trials of equal length can swap). Ask for fewer with --surrogates, or choose another null",
+            testing.surrogates
+        ),
+    ))
+}
+
 /// The segments, in classes of equal length.
-pub(super) fn exchangeable_segments(recording: &Recording) -> Vec<Vec<Range<usize>>> {
+fn exchangeable_segments(recording: &Recording) -> Vec<Vec<Range<usize>>> {
     let mut classes: BTreeMap<usize, Vec<Range<usize>>> = BTreeMap::new();
     for segment in &recording.segments {
         classes.entry(segment.rows.len()).or_default().push(segment.rows.clone());

@@ -3,13 +3,16 @@
 mod classical;
 mod correction;
 mod effort;
+mod evidence;
 mod null;
 mod tally;
 mod testing;
 
 pub use classical::SourceSurrogates;
+pub(crate) use classical::limit_surrogates;
 pub use correction::Correction;
 pub(crate) use effort::{USUAL_PARENTS, drawing_seconds, expected_surrogates};
+pub use evidence::Evidence;
 pub(crate) use null::flip_blocks;
 pub use null::{Null, fill_signs};
 pub use tally::Tally;

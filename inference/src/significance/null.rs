@@ -1,8 +1,5 @@
-use super::Testing;
-use super::classical::{exchangeable_segments, shifts};
-use crate::{Error, Result};
 use rand::Rng;
-use reslink_common::{Recording, Stream};
+use reslink_common::Stream;
 use serde::{Deserialize, Serialize};
 
 /// What a link's statistic is compared with.
@@ -34,30 +31,6 @@ crate::display_as_option_value!(Null);
 impl Null {
     /// The nulls that replace the source by one of its [`SourceSurrogates`](super::SourceSurrogates).
     pub const CLASSICAL: [Self; 6] = [Self::Shift, Self::Block, Self::Trial, Self::Phase, Self::Aaft, Self::Iaaft];
-
-    /// Drawing more surrogates than exist would claim p-values that the data cannot give.
-    pub(crate) fn limit(self, recording: &Recording, testing: &mut Testing) -> Result<()> {
-        if self == Self::Shift {
-            let counts = recording.segments.iter().map(|segment| shifts(segment.rows.len()).len());
-            testing.surrogates = testing.surrogates.min(counts.fold(1, usize::saturating_mul));
-        }
-        if self != Self::Trial || testing.surrogates == 0 {
-            return Ok(());
-        }
-        let classes = exchangeable_segments(recording);
-        let orders = classes.iter().flat_map(|class| 1..=class.len()).fold(1, usize::saturating_mul);
-        if testing.surrogates < orders {
-            return Ok(());
-        }
-        Err(Error::setting(
-            "null",
-            format!(
-                "{} trial shuffles are needed, but the trials have only {orders} orders, the recorded one included \
-                 (only trials of equal length can swap). Ask for fewer with --surrogates, or choose another null",
-                testing.surrogates
-            ),
-        ))
-    }
 }
 
 /// Fills `signs` with 1 and -1 at random.

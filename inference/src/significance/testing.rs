@@ -1,7 +1,7 @@
 use super::correction::max_statistic;
 use super::tally::Detail;
-use super::{Correction, Tally};
-use crate::{Error, Estimate, Evidence, Options, Result};
+use super::{Correction, Evidence, Tally};
+use crate::{Error, Result};
 use reslink_common::Matrix;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -44,13 +44,18 @@ pub struct Testing {
 }
 
 impl Testing {
-    pub fn new(options: &Options, links: usize) -> Result<Self> {
-        let (correction, fdr) = (options.correction.unwrap_or_default(), options.fdr.unwrap_or(0.05));
+    pub fn new(
+        surrogates: Option<Surrogates>,
+        correction: Option<Correction>,
+        fdr: Option<f64>,
+        links: usize,
+    ) -> Result<Self> {
+        let (correction, fdr) = (correction.unwrap_or_default(), fdr.unwrap_or(0.05));
         if !(fdr > 0.0 && fdr < 1.0) {
             return Err(Error::setting("fdr", format!("{fdr} is not between 0 and 1")));
         }
         let keeps_values = correction == Correction::MaxStatistic;
-        let (surrogates, sequential) = match options.surrogates.unwrap_or(Surrogates::Auto) {
+        let (surrogates, sequential) = match surrogates.unwrap_or(Surrogates::Auto) {
             Surrogates::Count(count) => (count, false),
             Surrogates::Auto => {
                 (correction.surrogates_needed(links, fdr).clamp(AUTO_FLOOR, MOST_SURROGATES), !keeps_values)
@@ -136,8 +141,8 @@ impl Testing {
     }
 
     /// Each link's corrected p-value. Untested links have none and do not count as tests.
-    pub(crate) fn correct(&self, links: &[Estimate]) -> Result<Vec<Option<f64>>> {
-        let tested = || links.iter().filter_map(|link| Some((&link.evidence, link.evidence.p()?)));
+    pub(crate) fn correct<'a>(&self, links: impl Iterator<Item = &'a Evidence> + Clone) -> Result<Vec<Option<f64>>> {
+        let tested = || links.clone().filter_map(|evidence| Some((evidence, evidence.p()?)));
         let corrected = if self.correction == Correction::MaxStatistic {
             let draws = tested().map(|(evidence, _)| match evidence {
                 Evidence::Surrogates(tally) => Some((tally.observed() as f32, tally.values()?)),
@@ -149,7 +154,7 @@ impl Testing {
             self.correction.adjust(&tested().map(|(_, p)| p).collect::<Vec<_>>())
         };
         let mut corrected = corrected.into_iter();
-        Ok(links.iter().map(|link| link.evidence.p().and_then(|_| corrected.next())).collect())
+        Ok(links.map(|evidence| evidence.p().and_then(|_| corrected.next())).collect())
     }
 }
 
@@ -160,7 +165,7 @@ mod tests {
     use reslink_common::Seed;
 
     fn testing(surrogates: Surrogates, links: usize) -> Testing {
-        Testing::new(&Options { surrogates: Some(surrogates), ..Options::default() }, links).unwrap()
+        Testing::new(Some(surrogates), None, None, links).unwrap()
     }
 
     #[test]

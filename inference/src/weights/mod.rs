@@ -10,12 +10,12 @@ mod expansion;
 mod joint;
 
 use crate::significance::Testing;
-use crate::{Error, Estimate, Evidence, Result};
+use crate::{Error, Evidence, Result};
 use activity::Activity;
 use chain::Chain;
 use joint::Joint;
 use reslink_common::{Matrix, Network, Series, list_names};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use statrs::function::gamma::gamma_lr;
 
 /// Of nodes times layers. The work and the result grow with its square.
@@ -63,15 +63,37 @@ pub struct Weight {
     pub target: usize,
     pub lag: usize,
     /// The plug-in transfer entropy in nats, and its mean without a link.
+    #[serde(deserialize_with = "number_or_nan")]
     pub te: f64,
+    #[serde(deserialize_with = "number_or_nan")]
     pub te_bias: f64,
+    #[serde(deserialize_with = "number_or_nan")]
     pub leading: f64,
+    #[serde(deserialize_with = "number_or_nan")]
     pub corrected: f64,
     /// 95%, around `corrected`.
+    #[serde(deserialize_with = "numbers_or_nan")]
     pub interval: [f64; 2],
     /// Against there being no more coincidences than by chance, and the same after Benjamini-Hochberg.
+    #[serde(deserialize_with = "number_or_nan")]
     pub p: f64,
+    #[serde(deserialize_with = "number_or_nan")]
     pub q: f64,
+}
+
+/// JSON has `null` for NaN, and other encodings have NaN itself.
+fn number_or_nan<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    if input.is_human_readable() {
+        Ok(Option::deserialize(input)?.unwrap_or(f64::NAN))
+    } else {
+        f64::deserialize(input)
+    }
+}
+
+fn numbers_or_nan<'de, D: Deserializer<'de>>(input: D) -> Result<[f64; 2], D::Error> {
+    #[derive(Deserialize)]
+    struct Number(#[serde(deserialize_with = "number_or_nan")] f64);
+    Ok(<[Number; 2]>::deserialize(input)?.map(|number| number.0))
 }
 
 /// The weights behind a series of 0 and 1, or of -1 and 1.
@@ -123,7 +145,7 @@ pub fn exact(network: &Network, options: &Options) -> Result<Weights> {
 }
 
 impl Options {
-    fn checked_layers(&self, nodes: usize) -> Result<usize> {
+    pub fn checked_layers(&self, nodes: usize) -> Result<usize> {
         if let Some(eps) = self.eps.filter(|eps| !(1e-9..1.0).contains(eps)) {
             return Err(Error::setting("epsilon", format!("{eps} is not between 1e-9 and 1")));
         }
@@ -139,6 +161,13 @@ impl Options {
 }
 
 impl Weights {
+    /// Heaviest first, and unknown weights last.
+    pub fn ranked(&self) -> Vec<&Weight> {
+        let (mut links, rank) = (Vec::from_iter(&self.links), |link: &Weight| link.corrected.max(f64::NEG_INFINITY));
+        links.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+        links
+    }
+
     /// Fills in the links. `joint` takes positions in `known`, which lists the nodes that it knows of.
     fn invert(&mut self, known: &[usize], joint: impl Fn(usize, usize, usize) -> Joint) {
         let (nodes, eps) = (self.names.len(), self.eps);
@@ -181,15 +210,19 @@ impl Weights {
     fn correct_p_values(&mut self) -> Result<()> {
         let evidence =
             |link: &Weight| Evidence::Analytic { statistic: link.te, p: link.p, null_mean: None, null_sd: None };
-        let tests: Vec<Estimate> =
-            self.links.iter().map(|link| Estimate { evidence: evidence(link), ..Estimate::default() }).collect();
-        let corrected = Testing::new(&crate::Options::default(), tests.len())?.correct(&tests)?;
+        let tests: Vec<Evidence> = self.links.iter().map(evidence).collect();
+        let corrected = Testing::new(None, None, None, tests.len())?.correct(tests.iter())?;
         self.links.iter_mut().zip(corrected).for_each(|(link, q)| link.q = q.unwrap_or(f64::NAN));
         Ok(())
     }
 }
 
 impl Weight {
+    /// The corrected weight and its interval, within the model, which has no negative weights.
+    pub fn clipped(&self) -> [f64; 3] {
+        [self.corrected, self.interval[0], self.interval[1]].map(|weight| if weight < 0.0 { 0.0 } else { weight })
+    }
+
     fn unknown(source: usize, target: usize, lag: usize) -> Self {
         let nan = f64::NAN;
         Self {

@@ -1,13 +1,14 @@
 //! A method as a sweep runs it.
 
+use super::answer::Answer;
 use super::weights::BooleanWeights;
 use crate::settings;
 use clap::ValueEnum;
-use reslink_common::{Cell, Cost, Group};
 use reslink_inference::methods::MethodName;
 use reslink_inference::significance::Surrogates;
-use reslink_inference::{Analysis, Dataset, Error, Findings, Link, Options, Result};
+use reslink_inference::{Analysis, Dataset, Error, Findings, Options, Result};
 use reslink_simulation::{Settings, Simulated, Span, System};
+use reslink_tasks::{Cost, Demand, Fault};
 use std::collections::HashMap;
 use std::sync::Arc;
 use toml::{Table, Value};
@@ -37,17 +38,6 @@ struct Reading {
 fn variable_pair(text: &str) -> Result<[String; 2], &'static str> {
     let (source, target) = text.split_once(" to ").ok_or("expected two variables, as in \"y to x\"")?;
     Ok([source, target].map(|name| name.trim().to_owned()))
-}
-
-/// What a method made of one recording.
-pub(super) struct Answer {
-    pub nodes: Vec<Group>,
-    pub links: Vec<Link>,
-    /// Whether the links' strengths are estimates of the true weights, in their units.
-    pub weighs: bool,
-    /// Whether p-values were asked for.
-    pub tests: bool,
-    pub warnings: Vec<String>,
 }
 
 impl Contender {
@@ -89,20 +79,19 @@ impl Contender {
     }
 
     /// The cost and the warnings of a run on data of this shape.
-    pub fn rehearse(&self, data: &Arc<Dataset>) -> Result<(Cost, Vec<String>)> {
-        let Estimator::Infer(options) = &self.estimator else {
-            // Checking and packing the values, then a count of coincidences for each pair, 64 rows at a time.
-            let values = data.recording.values.len();
-            let seconds = values as f64 * 1e-8 + (data.recording.link_count() * data.rows_read / 64) as f64 * 1e-9;
-            return Ok((Cost { seconds, bytes: 8 * values as u64 }, Vec::new()));
+    pub fn rehearse(&self, data: &Arc<Dataset>) -> Result<(Cost, Vec<String>), Fault> {
+        let analysis = match &self.estimator {
+            Estimator::Infer(options) => Analysis::new(data.clone(), options)?,
+            Estimator::Weights(weights) => {
+                return Ok((crate::weights::cost(data.nodes.len(), data.rows_read, &weights.options), Vec::new()));
+            }
         };
-        let analysis = Analysis::new(data.clone(), options)?;
-        let costs = || (0..analysis.task_count()).map(|task| analysis.cost(task));
-        let bytes = analysis.shared_bytes() + costs().map(|cost| cost.bytes).max().unwrap_or_default();
-        Ok((Cost { seconds: costs().map(|cost| cost.seconds).sum(), bytes }, analysis.warnings()))
+        let stages = analysis.plan.demands()?;
+        let bytes = stages.iter().map(|stage| stage.peak_bytes(1)).max().unwrap_or_default();
+        Ok((Cost { seconds: stages.iter().map(Demand::seconds).sum(), bytes }, analysis.warnings))
     }
 
-    pub fn answer(&self, simulated: &Simulated, data: &Arc<Dataset>, repeat: usize) -> Result<Answer> {
+    pub fn answer(&self, simulated: &Simulated, data: &Arc<Dataset>, repeat: usize) -> Result<Answer, Fault> {
         let mut answer = match &self.estimator {
             Estimator::Infer(options) => self.infer(options, &simulated.settings, data, repeat)?,
             Estimator::Weights(options) => options.answer(simulated)?,
@@ -114,9 +103,15 @@ impl Contender {
         Ok(answer)
     }
 
-    fn infer(&self, options: &Options, settings: &Settings, data: &Arc<Dataset>, repeat: usize) -> Result<Answer> {
+    fn infer(
+        &self,
+        options: &Options,
+        settings: &Settings,
+        data: &Arc<Dataset>,
+        repeat: usize,
+    ) -> Result<Answer, Fault> {
         let seed = Some(options.seed.unwrap_or_default().wrapping_add(repeat as u64));
-        let mut findings = Analysis::new(data.clone(), &Options { seed, ..options.clone() })?.run_all()?;
+        let mut findings = Analysis::new(data.clone(), &Options { seed, ..options.clone() })?.plan.run_here()?;
         if let Some(pair) = self.variables(settings) {
             rescore(&mut findings, pair);
         }
@@ -148,15 +143,15 @@ impl Contender {
 
 /// Gives each link the score and strength of one pair of its nodes' variables.
 fn rescore(findings: &mut Findings, [from, to]: &[String; 2]) {
-    let mut scored = HashMap::new();
-    for row in findings.tables.iter().filter(|table| table.name == "variable_links").flat_map(|table| &table.rows) {
-        if let [Cell::Text(source), Cell::Text(target), Cell::Number(score), Cell::Number(strength), ..] = &row[..] {
-            scored.insert([source.as_str(), target.as_str()], (*score, *strength));
-        }
-    }
+    let name = |variable: usize| findings.variables[variable].as_str();
+    let scored: HashMap<_, _> = findings
+        .variable_links
+        .iter()
+        .map(|link| ([name(link.source), name(link.target)], link.score.zip(link.strength)))
+        .collect();
     for link in &mut findings.links {
         let pair = [(link.source, from), (link.target, to)];
         let pair = pair.map(|(node, variable)| format!("{}.{variable}", findings.nodes[node].name));
-        (link.score, link.strength) = scored.get(&[pair[0].as_str(), pair[1].as_str()]).copied().unzip();
+        (link.score, link.strength) = scored.get(&[pair[0].as_str(), pair[1].as_str()]).copied().flatten().unzip();
     }
 }

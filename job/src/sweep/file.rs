@@ -1,7 +1,8 @@
 //! From the tables of a sweep file to its studies, cases and methods.
 
 use super::contender::Contender;
-use super::{Error, Metric, Plot, Variant, at};
+use super::error::{Error, at};
+use super::{Metric, Plot};
 use crate::settings;
 use reslink_common::{Cell, list_names};
 use reslink_simulation::{Options, System};
@@ -13,6 +14,22 @@ const MOST_METHODS: usize = 100;
 const MOST_RUNS: usize = 200_000;
 /// The name of the study of a file that names none.
 const SOLE_STUDY: &str = "sweep";
+
+/// What the command line changes in a sweep file.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+#[command(about = None, long_about = None, next_help_heading = "Sweep")]
+pub struct Variant {
+    /// Apply the file's [quick] table
+    #[arg(long)]
+    pub quick: bool,
+    /// Repeats of each case, in place of the file's
+    #[arg(long, value_name = "N")]
+    pub repeats: Option<u32>,
+    /// Run only these of the file's studies
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub study: Vec<String>,
+}
 
 /// One grid.
 pub(super) struct Study {

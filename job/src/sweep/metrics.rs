@@ -1,7 +1,7 @@
 //! How a method's answer compares with the truth.
 
 use super::Summary;
-use super::contender::Answer;
+use super::answer::Answer;
 use reslink_common::{Edge, Matrix, Network};
 use reslink_inference::Link;
 use reslink_inference::evaluation::Evaluation;

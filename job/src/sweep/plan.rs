@@ -1,25 +1,28 @@
-use super::contender::Answer;
+use super::answer::Answer;
+use super::error::{Error, at};
 use super::file::{self, Case, Study};
 use super::histogram::thin;
 use super::metrics::{self, Pair};
-use super::{Error, Histogram, Metric, Plot, Point, Run, Studied, SweepSpec, Swept, at};
-use crate::{Cost, Outcome, Plan, Result};
+use super::{Histogram, Metric, Plot, Point, Run, Studied, Swept};
 use reslink_common::{Matrix, Network};
 use reslink_inference::Dataset;
 use reslink_simulation::{Options, Simulated, Simulator, System};
+use reslink_tasks::{Cost, Fault, FaultKind, Stage};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// A task returns the weight of every pair only for a network up to this size.
 const MOST_WEIGHED_NODES: usize = 300;
 const AVERAGED: Plot = Plot::Metric(Metric::AveragedLinkError);
 
-pub(super) struct SweepPlan {
-    spec: SweepSpec,
+/// The one stage of a sweep.
+pub(super) struct Runs {
+    settings: String,
+    networks: BTreeMap<String, Network>,
     studies: Vec<Study>,
     tasks: Vec<Task>,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 struct Task {
@@ -31,22 +34,22 @@ struct Task {
 
 /// A task returns one for each method.
 #[derive(Serialize, Deserialize)]
-struct Part {
+pub(super) struct Part {
     run: Run,
     /// Of links and of non-links.
     scores: [Vec<f32>; 2],
     weights: Option<[Matrix; 2]>,
 }
 
-impl SweepPlan {
+impl Runs {
     /// Checks every case against every method, so that a wrong setting shows before any work is spent.
-    pub fn new(spec: SweepSpec) -> Result<Self, Error> {
-        let studies = file::studies(&spec.settings)?;
+    pub fn new(settings: String, networks: BTreeMap<String, Network>) -> Result<Self, Error> {
+        let studies = file::studies(&settings)?;
         let (mut tasks, mut warnings) = (Vec::new(), Vec::new());
         for (index, study) in studies.iter().enumerate() {
             let mut rehearsed = HashMap::new();
             for (position, case) in study.cases.iter().enumerate() {
-                let simulator = spec.simulator(study, case, 0).map_err(at(&case.place))?;
+                let simulator = simulator(&networks, study, case, 0).map_err(at(&case.place))?;
                 let (settings, mut cost) = (simulator.settings(), simulator.cost());
                 for contender in &study.contenders {
                     contender.check(settings).map_err(at(&format!("{}, {}", case.place, contender.label)))?;
@@ -61,7 +64,7 @@ impl SweepPlan {
                 tasks.extend((0..study.repeats).map(|repeat| Task { study: index, case: position, repeat, cost }));
             }
         }
-        Ok(Self { spec, studies, tasks, warnings })
+        Ok(Self { settings, networks, studies, tasks, warnings })
     }
 
     fn warnings_of(&self, studies: &[Studied]) -> Result<Vec<String>, Error> {
@@ -101,7 +104,7 @@ fn rehearse(study: &Study, case: &Case, simulator: &Simulator, warnings: &mut Ve
                         .find(|said| !warnings.contains(said)),
                 );
             }
-            Err(error @ reslink_inference::Error::Setting { .. }) => {
+            Err(error) if error.kind == FaultKind::Option => {
                 return Err(at(&format!("{}, {}", case.place, contender.label))(error));
             }
             // That a method cannot take so short a recording is one of the things that a sweep is run to learn.
@@ -129,17 +132,20 @@ fn point(plots: &[Plot], case: &Case, method: &str, parts: &[&Part]) -> Point {
     }
 }
 
-impl SweepSpec {
-    fn simulator(&self, study: &Study, case: &Case, repeat: usize) -> reslink_simulation::Result<Simulator> {
-        let mut options = Options { seed: Some(case.seed(repeat)), ..case.options.clone() };
-        // The dimension can cost more than the inference, so it is measured only where it is wanted.
-        if matches!(case.system, System::Lorenz | System::LorenzWeighted)
-            && !study.plots.contains(&Plot::Metric(Metric::Dimension))
-        {
-            options.lyapunov_time.get_or_insert(0.0);
-        }
-        Simulator::new(case.system, &options, options.network_file().and_then(|name| self.networks.get(name)))
+fn simulator(
+    networks: &BTreeMap<String, Network>,
+    study: &Study,
+    case: &Case,
+    repeat: usize,
+) -> reslink_simulation::Result<Simulator> {
+    let mut options = Options { seed: Some(case.seed(repeat)), ..case.options.clone() };
+    // The dimension can cost more than the inference, so it is measured only where it is wanted.
+    if matches!(case.system, System::Lorenz | System::LorenzWeighted)
+        && !study.plots.contains(&Plot::Metric(Metric::Dimension))
+    {
+        options.lyapunov_time.get_or_insert(0.0);
     }
+    Simulator::new(case.system, &options, options.network_file().and_then(|name| networks.get(name)))
 }
 
 impl Case {
@@ -149,7 +155,10 @@ impl Case {
     }
 }
 
-impl Plan for SweepPlan {
+impl Stage for Runs {
+    type Part = Vec<Part>;
+    type Output = Swept;
+
     fn task_count(&self) -> usize {
         self.tasks.len()
     }
@@ -158,20 +167,12 @@ impl Plan for SweepPlan {
         self.tasks[task].cost
     }
 
-    fn shared_bytes(&self) -> u64 {
-        0
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.warnings.clone()
-    }
-
-    fn run(&self, task: usize) -> Result<Vec<u8>> {
+    fn run(&self, task: usize) -> Result<Vec<Part>, Fault> {
         let Task { study, case, repeat, .. } = self.tasks[task];
         let (study, case) = (&self.studies[study], &self.studies[study].cases[case]);
-        let simulated = self.spec.simulator(study, case, repeat).and_then(|simulator| simulator.run());
+        let simulated = simulator(&self.networks, study, case, repeat).and_then(|simulator| simulator.run());
         let blank = || Part::new(case.seed(repeat), &simulated);
-        let parts: Vec<Part> = match &simulated {
+        Ok(match &simulated {
             Ok(simulated) if !study.contenders.is_empty() => {
                 let data = Dataset::new(&simulated.series, &simulated.grouping).map(Arc::new);
                 let answers = study.contenders.iter().map(|contender| {
@@ -181,19 +182,18 @@ impl Plan for SweepPlan {
                 answers.map(|answer| blank().with(answer, &simulated.truth, &study.plots, repeat)).collect()
             }
             _ => (0..study.contenders.len().max(1)).map(|_| blank()).collect(),
-        };
-        Ok(postcard::to_stdvec(&parts)?)
+        })
     }
 
-    fn aggregate(&self, results: Vec<Vec<u8>>) -> Result<Outcome> {
-        let mut results = results.into_iter().map(|bytes| postcard::from_bytes::<Vec<Part>>(&bytes));
+    fn combine(&self, results: Vec<Vec<Part>>) -> Result<Swept, Fault> {
+        let mut results = results.into_iter();
         let mut studies = Vec::new();
         for study in &self.studies {
             let mut methods: Vec<String> = study.contenders.iter().map(|contender| contender.label.clone()).collect();
             methods.resize(methods.len().max(1), String::new());
             let mut points = Vec::new();
             for case in &study.cases {
-                let repeats: Vec<Vec<Part>> = results.by_ref().take(study.repeats).collect::<Result<_, _>>()?;
+                let repeats: Vec<Vec<Part>> = results.by_ref().take(study.repeats).collect();
                 points.extend(methods.iter().enumerate().map(|(position, method)| {
                     let parts: Vec<&Part> = repeats.iter().filter_map(|parts| parts.get(position)).collect();
                     point(&study.plots, case, method, &parts)
@@ -202,8 +202,8 @@ impl Plan for SweepPlan {
             let (name, plots, axes) = (study.name.clone(), study.plots.clone(), study.axes.clone());
             studies.push(Studied { name, plots, axes, methods, points });
         }
-        let settings = serde_json::to_value(self.spec.settings.parse::<toml::Table>().map_err(Error::from)?)?;
-        Ok(Outcome::Sweep(Box::new(Swept { settings, warnings: self.warnings_of(&studies)?, studies })))
+        let settings = serde_json::json!(self.settings.parse::<toml::Table>().map_err(Error::from)?);
+        Ok(Swept { settings, warnings: self.warnings_of(&studies)?, studies })
     }
 }
 

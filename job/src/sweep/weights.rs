@@ -1,6 +1,6 @@
 //! `reslink weights` as a method of a sweep.
 
-use super::contender::Answer;
+use super::answer::Answer;
 use reslink_common::Group;
 use reslink_inference::weights::{self, Weight};
 use reslink_inference::{Link, Result};
@@ -14,7 +14,7 @@ pub(super) struct BooleanWeights {
     #[arg(long, default_value = "corrected")]
     estimate: Estimate,
     #[command(flatten)]
-    options: weights::Options,
+    pub options: weights::Options,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

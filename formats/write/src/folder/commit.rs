@@ -1,8 +1,8 @@
 //! Replaces several files of a folder, such that any later run can finish what a killed one began.
 //!
-//! The new files are written under `.writing-ID/ID/new`, and the names of those that are to go under `old` beside it.
-//! One rename of `.writing-ID` to `.storing` then commits them. Every step after that is a rename within the commit's
-//! own `ID`, which anyone may repeat, so no lock is needed. NFS and Lustre have none that can be trusted.
+//! The new files are written under `.writing-ID/ID/new`, and the names of those that are to go under `stale` beside it.
+//! One rename of `.writing-ID` to `.storing` then commits them. Each later step moves a file out of the commit's own
+//! `ID`, so anyone may try it and it happens once. That needs no lock, and NFS and Lustre have none that can be trusted.
 
 use crate::error::{Result, at};
 use std::ffi::OsString;
@@ -10,8 +10,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-/// It leaves first and arrives last, so a folder that has it holds a whole result.
+/// It arrives last, so a folder whose summary lists files holds them all.
 pub(super) const SUMMARY: &str = "summary.json";
+/// Takes the place of an earlier summary while the other files change.
+const PLACEHOLDER: &str = "{\"unfinished\": true}\n";
 const DRAFT: &str = ".writing-";
 const COMMITTED: &str = ".storing";
 
@@ -27,7 +29,7 @@ impl Draft {
         Ok(Self { folder: folder.to_owned(), root })
     }
 
-    /// Commits `files`, to take the place of those named `old`. Returns false, and changes nothing, if another run
+    /// Commits `files`, and the deletion of those named `old`. Returns false, and changes nothing, if another run
     /// came in between.
     pub fn commit(self, files: &[(String, Vec<u8>)], old: &[String]) -> Result<bool> {
         let written = self.write(files, old).and_then(|()| {
@@ -46,8 +48,12 @@ impl Draft {
             let path = self.folder.join(name);
             move |cause| (path, cause)
         };
-        [own.clone(), own.join("new"), own.join("old")].iter().try_for_each(fs::create_dir).map_err(blame(""))?;
-        old.iter().try_for_each(|name| fs::write(own.join("old").join(name), "").map_err(blame(name)))?;
+        [own.clone(), own.join("new"), own.join("stale")].iter().try_for_each(fs::create_dir).map_err(blame(""))?;
+        let mut stale = old.iter().filter(|&old| files.iter().all(|(name, _)| name != old));
+        stale.try_for_each(|name| fs::write(own.join("stale").join(name), "").map_err(blame(name)))?;
+        if self.folder.join(SUMMARY).exists() {
+            fs::write(own.join(SUMMARY), PLACEHOLDER).map_err(blame(SUMMARY))?;
+        }
         files.iter().try_for_each(|(name, bytes)| fs::write(own.join("new").join(name), bytes).map_err(blame(name)))?;
         // Once all are written, the first sync usually takes the others along.
         files.iter().try_for_each(|(name, _)| {
@@ -61,10 +67,11 @@ impl Draft {
 pub(super) fn finish(folder: &Path) -> Result<()> {
     let committed = folder.join(COMMITTED);
     for commit in names(&committed)?.into_iter().map(|id| committed.join(id)) {
-        let (old, new) = (commit.join("old"), commit.join("new"));
-        names(&old)?.iter().rev().try_for_each(|name| rename(&folder.join(name), &old.join(name)))?;
-        // From here on, a run that is still in the step above has nowhere to move a new file to.
-        rename(&old, &commit.join("gone"))?;
+        let new = commit.join("new");
+        rename(&commit.join(SUMMARY), &folder.join(SUMMARY))?;
+        for stale in names(&commit.join("stale"))?.into_iter().map(|name| folder.join(name)) {
+            fs::remove_file(&stale).or_else(unless_gone).map_err(at(&stale))?;
+        }
         names(&new)?.iter().try_for_each(|name| rename(&new.join(name), &folder.join(name)))?;
         let _ = fs::remove_dir_all(commit);
     }
@@ -98,9 +105,13 @@ fn names(folder: &Path) -> Result<Vec<OsString>> {
     Ok(names)
 }
 
-/// It is no error if another run has done it already.
 fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(()) } else { Err(at(to)(cause)) })
+    fs::rename(from, to).or_else(unless_gone).map_err(at(to))
+}
+
+/// It is no error if another run has taken the step already.
+fn unless_gone(cause: io::Error) -> io::Result<()> {
+    if cause.kind() == ErrorKind::NotFound { Ok(()) } else { Err(cause) }
 }
 
 fn is_race(cause: &io::Error) -> bool {

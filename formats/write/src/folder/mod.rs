@@ -6,7 +6,7 @@
 mod commit;
 mod summary;
 
-pub use summary::{FORMAT_VERSION, Kind, read_summary};
+pub use summary::{Kind, read_summary};
 
 use crate::bundle::Bundle;
 use crate::error::{Error, Result, at};
@@ -16,7 +16,7 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use summary::Stored;
+use summary::{FORMAT_VERSION, Stored};
 
 /// Each lost attempt means that another run has stored its result meanwhile.
 const ATTEMPTS: usize = 100;
@@ -117,7 +117,7 @@ impl Folder {
         let summary = Value::Object(summary);
         files.push((SUMMARY.to_owned(), format!("{summary:#}\n").into_bytes()));
         for _ in 0..ATTEMPTS {
-            let old = [old()?, vec![SUMMARY.to_owned()]].concat();
+            let old = old()?;
             let committed = Draft::new(&self.path)?.commit(&files, &old)?;
             commit::finish(&self.path)?;
             if committed {
@@ -220,7 +220,7 @@ mod tests {
 
     #[test]
     fn identical_runs_that_race_all_succeed() {
-        for _ in 0..25 {
+        for _ in 0..100 {
             let folder = tempfile::tempdir().unwrap();
             std::thread::scope(|scope| {
                 for _ in 0..4 {

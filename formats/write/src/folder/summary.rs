@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 
 /// Of `summary.json` and the files that it lists.
-pub const FORMAT_VERSION: u64 = 1;
+pub(super) const FORMAT_VERSION: u64 = 1;
 
 /// The kinds of result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

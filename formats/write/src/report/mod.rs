@@ -60,7 +60,7 @@ pub(crate) fn report(inferred: &Inferred, summary: &Map<String, Value>) -> Vec<u
         "summary": summary,
         "curve": thinned(curve),
         "histogram": histogram::Histogram::new(&findings.links, labels),
-        "tables": findings.tables.iter().map(table).collect::<Vec<_>>(),
+        "tables": crate::diagnostics::method_tables(findings).map(|found| table(&found)).collect::<Vec<_>>(),
         "methods": methods::Methods::new(findings),
     });
     // No "<" is left that could close the script element.

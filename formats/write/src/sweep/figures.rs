@@ -1,8 +1,7 @@
 //! What each figure of a study shows.
 
-use super::scale::{Scale, short};
+use super::scale::{Scale, short, text};
 use super::svg::{Chart, Panel, Style, sheet};
-use super::text;
 use reslink_common::{Cell, Matrix};
 use reslink_job::sweep::{Metric, Point, Studied};
 

@@ -4,7 +4,7 @@ mod figures;
 mod scale;
 mod svg;
 
-pub use scale::short;
+pub use scale::{short, text};
 
 use crate::Bundle;
 use quick_xml::escape::escape;
@@ -52,17 +52,6 @@ fn page(bundle: &Bundle, warnings: &[String]) -> Vec<u8> {
         page.extend([b"<figure>", &svg[..], b"</figure>\n"].concat());
     }
     page
-}
-
-/// A setting as people read it.
-pub fn text(value: &Cell) -> String {
-    match value {
-        Cell::Empty => String::new(),
-        Cell::Count(count) => count.to_string(),
-        Cell::Number(number) => short(*number, 6),
-        Cell::Text(text) => text.clone(),
-        Cell::Flag(flag) => flag.to_string(),
-    }
 }
 
 /// Each row starts with the study, every study's axes, and the method.

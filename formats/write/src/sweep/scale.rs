@@ -1,5 +1,7 @@
 //! Axes: where a value lies, and which values are marked.
 
+use reslink_common::Cell;
+
 /// Maps values to the range 0 to 1.
 pub(super) struct Scale {
     low: f64,
@@ -54,6 +56,17 @@ pub fn short(number: f64, digits: usize) -> String {
         (rounded + 0.0).to_string()
     } else {
         format!("{rounded:e}")
+    }
+}
+
+/// A setting as people read it.
+pub fn text(value: &Cell) -> String {
+    match value {
+        Cell::Empty => String::new(),
+        Cell::Count(count) => count.to_string(),
+        Cell::Number(number) => short(*number, 6),
+        Cell::Text(text) => text.clone(),
+        Cell::Flag(flag) => flag.to_string(),
     }
 }
 

@@ -56,8 +56,8 @@ fn through(points: &[[f64; 2]]) -> String {
 /// Text that is cut to `room`.
 fn label([x, y]: [f64; 2], text: &str, room: f64, look: &str) -> String {
     let fits = (room / LETTER) as usize;
-    // XML has no way to write most control characters.
-    let mut shown: String = text.replace(char::is_control, " ").chars().take(fits).collect();
+    let text = reslink_common::printable(text);
+    let mut shown: String = text.chars().take(fits).collect();
     shown.extend((text.chars().count() > fits).then_some('…'));
     format!(r#"<text x="{x:.1}" y="{y:.1}" {look}>{}</text>"#, escape(shown))
 }

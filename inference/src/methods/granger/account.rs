@@ -1,6 +1,6 @@
 //! What a run did, in words.
 
-use super::Granger;
+use super::links::Granger;
 use crate::Account;
 use crate::significance::Null;
 use crate::significance::flip_blocks;

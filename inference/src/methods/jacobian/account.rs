@@ -1,10 +1,11 @@
 //! Turns the ensemble's scores and tallies into links, and says what was done.
 
+use super::links::{Jacobian, Part};
 use super::scores::{Scores, mean_over_pairs};
-use super::{Form, Jacobian, Part, Preset};
+use super::{Form, Preset};
 use crate::significance::{Null, Tally};
-use crate::{Account, Estimate, Estimates, Evidence};
-use reslink_common::{Cell, Table, list_names};
+use crate::{Account, Estimate, Estimates, Evidence, VariableLink};
+use reslink_common::list_names;
 use serde_json::json;
 
 const CITATIONS: [&str; 3] = [
@@ -48,7 +49,13 @@ impl Jacobian {
             }
         }
         let warnings = self.scale_warning().into_iter().collect();
-        Estimates { links, tables: vec![self.variable_links(&scores)], warnings, account: self.account(&ridges) }
+        Estimates {
+            links,
+            variable_links: self.variable_links(&scores),
+            tables: Vec::new(),
+            warnings,
+            account: self.account(&ridges),
+        }
     }
 
     fn deviations(&self) -> Vec<f64> {
@@ -67,21 +74,20 @@ impl Jacobian {
         scores
     }
 
-    fn variable_links(&self, scores: &Scores) -> Table {
-        let recording = &self.study.recording;
-        let mut table = Table::new("variable_links", &["source", "target", "score", "strength", "lag", "coupling"]);
-        for (source, source_name) in recording.variables.iter().enumerate() {
-            for (target, target_name) in recording.variables.iter().enumerate().filter(|(other, _)| *other != source) {
-                let (from, to) = (source..source + 1, target..target + 1);
-                let (horizon, score) = scores.best(&from, &to);
-                let (strength, lag) =
-                    (mean_over_pairs(&scores.signed, &from, &to, horizon), self.samples.horizons[horizon]);
-                let coupling = recording.interval.map(|interval| strength / (interval * lag as f64));
-                let names = [source_name, target_name].map(|name| Cell::from(name.as_str()));
-                table.rows.push([&names[..], &[score.into(), strength.into(), lag.into(), coupling.into()]].concat());
-            }
-        }
-        table
+    fn variable_links(&self, scores: &Scores) -> Vec<VariableLink> {
+        let count = self.study.recording.variables.len();
+        let link = |(source, target)| {
+            let (from, to) = (source..source + 1, target..target + 1);
+            let (horizon, score) = scores.best(&from, &to);
+            let [score, strength] = [score, mean_over_pairs(&scores.signed, &from, &to, horizon)]
+                .map(|value| value.is_finite().then_some(value));
+            VariableLink { source, target, score, strength, lag: self.samples.horizons[horizon] }
+        };
+        (0..count * count)
+            .map(|pair| (pair / count, pair % count))
+            .filter(|(source, target)| source != target)
+            .map(link)
+            .collect()
     }
 
     /// Data taken as they are can drive the units into saturation, or leave them below the ridge.

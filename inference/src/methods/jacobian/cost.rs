@@ -1,10 +1,11 @@
 //! What the method's steps take, from their arithmetic.
 
+use super::Form;
 use super::echo::BLOCK;
+use super::links::Jacobian;
 use super::residual::MOST_ROWS;
-use super::{Form, Jacobian};
 use crate::significance::Null;
-use reslink_common::Cost;
+use reslink_tasks::Cost;
 
 /// What one unit's step, and one connection's, take in the time of a matrix product's operations.
 const UNIT_STEP: f64 = 200.0;
@@ -27,15 +28,17 @@ pub(super) struct Work<'a> {
     side: f64,
 }
 
-impl<'a> Work<'a> {
-    pub fn of(method: &'a Jacobian) -> Self {
-        let (samples, units) = (method.samples.count() as f64, method.settings.units as f64);
-        let variables = method.study.recording.variables.len() as f64;
-        let outputs = variables * method.samples.horizons.len() as f64;
-        let side = if method.settings.ridge.is_some() { samples.min(units) } else { units };
-        Self { method, samples, units, variables, outputs, members: method.settings.ensemble as f64, side }
+impl Jacobian {
+    pub(super) fn work(&self) -> Work<'_> {
+        let (samples, units) = (self.samples.count() as f64, self.settings.units as f64);
+        let variables = self.study.recording.variables.len() as f64;
+        let outputs = variables * self.samples.horizons.len() as f64;
+        let side = if self.settings.ridge.is_some() { samples.min(units) } else { units };
+        Work { method: self, samples, units, variables, outputs, members: self.settings.ensemble as f64, side }
     }
+}
 
+impl Work<'_> {
     fn run(&self) -> f64 {
         self.samples * self.units * (UNIT_STEP + CONNECTION_STEP * self.method.settings.degree)
     }

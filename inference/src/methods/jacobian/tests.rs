@@ -1,7 +1,11 @@
-use super::echo::Connection;
-use super::*;
+use super::echo::{Connection, Echo};
+use super::readout::Training;
+use super::residual::{Flips, Terms};
+use super::samples::Samples;
+use super::scores::Scores;
+use super::settings::{Entries, Form, Options, Settings};
 use rand::RngExt;
-use reslink_common::{Grouping, Recording, Seed, Series};
+use reslink_common::{Grouping, Matrix, Recording, Seed, Series};
 
 fn recording(values: Matrix, trial_starts: Vec<usize>) -> Recording {
     let names = (0..values.ncols()).map(|column| format!("v{column}")).collect();

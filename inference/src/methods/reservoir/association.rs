@@ -5,26 +5,52 @@
 
 use super::features::{centre, steps};
 use super::window::Window;
+use crate::Result;
 use reslink_common::{Matrix, Node, Recording};
 use reslink_numerics::{Cholesky, NotPositiveDefinite, add_product, gram, product, view, view_mut};
+use reslink_tasks::Cost;
 use std::ops::Range;
 
 /// For each variable.
-pub(super) const UNITS: usize = 3;
-/// In units of a variable's variance. The light ridge lets sources compete; the heavy one judges each nearly alone.
-const RIDGES: [f64; 2] = [0.1, 10.0];
+const UNITS: usize = 3;
+/// The light ridge lets sources compete; the heavy one judges each nearly alone.
+pub(super) const MEASURES: [Measure; 3] = [Measure::CoMovement, Measure::Ridge(0.1), Measure::Ridge(10.0)];
 /// The rows over which changes are taken: enough to rise above the noise of single rows.
 const CHANGE_SPAN: usize = 4;
 
-/// Source node by target node, in standard deviations over all links.
-pub(super) fn association(recording: &Recording, window: &Window) -> Result<Matrix, NotPositiveDefinite> {
-    let values = recording.standardised();
-    let readout = Readout::new(&values, window);
-    let mut total = standardise(co_movement(&values, &recording.nodes, window).map(f64::sqrt));
-    for ridge in RIDGES {
-        total += standardise(readout.shares(&recording.nodes, ridge)?.map(f64::sqrt));
+#[derive(Clone, Copy)]
+pub(super) enum Measure {
+    CoMovement,
+    /// With this penalty, in units of a variable's variance.
+    Ridge(f64),
+}
+
+impl Measure {
+    /// Source node by target node, in standard deviations over all links.
+    pub fn of(self, recording: &Recording, window: &Window) -> Result<Matrix> {
+        let values = recording.standardised();
+        let sizes = match self {
+            Self::CoMovement => co_movement(&values, &recording.nodes, window),
+            Self::Ridge(ridge) => Readout::new(&values, window).shares(&recording.nodes, ridge)?,
+        };
+        Ok(standardise(sizes.map(f64::sqrt)))
     }
-    Ok(standardise(total))
+
+    pub fn cost(self, recording: &Recording) -> Cost {
+        let (rows, variables) = recording.values.shape();
+        let (size, inverted) = match self {
+            Self::CoMovement => (variables, 0),
+            Self::Ridge(_) => (UNITS * variables, UNITS * variables),
+        };
+        let flops = 2.0 * (rows + 2 * inverted) as f64 * (size * size) as f64;
+        let seconds = flops / Cost::FLOPS + 1e-8 * (rows * size) as f64;
+        Cost { seconds, bytes: (8 * (4 * size * size + rows * (size + 3 * variables))) as u64 }
+    }
+}
+
+/// The sum of what [`MEASURES`] give, again in standard deviations.
+pub(super) fn combine(measures: Vec<Matrix>) -> Matrix {
+    standardise(measures.into_iter().reduce(|sum, measure| sum + measure).unwrap_or_default())
 }
 
 /// The rows that have `lag` earlier ones, and those earlier ones.

@@ -1,7 +1,7 @@
 //! The search for long delays: which variable, how far back, agrees with what a model has left unexplained?
 
-use super::Ground;
 use super::chi_squared::surprise;
+use super::ground::Ground;
 use super::probes::INSTANT;
 use reslink_common::Matrix;
 use reslink_numerics::vectors::dot;

@@ -1,17 +1,9 @@
 //! How far to trust a result when there is no truth to compare it with.
 
-use super::flips::blocks;
-use super::model::Model;
-use super::pool::{CONSTANT, JITTER, TARGET};
 use super::ranking::Ranking;
 use super::target::Part;
-use super::terms::Term;
-use crate::Result;
 use reslink_common::{Matrix, Node, Recording, Table, list_names};
-use reslink_numerics::{Cholesky, gram, view};
-use serde::{Deserialize, Serialize};
 
-const FOLDS: usize = 5;
 /// Variables that correlate this well leave a model too little by which to tell them apart.
 const SYNCHRONISED: f64 = 0.99;
 /// Below this many rows, or one for each variable, even a strong link is easily missed.
@@ -19,55 +11,6 @@ const COMFORTABLE_ROWS: usize = 100;
 /// From this skill on, the errors of a fitted law can outweigh the noise.
 const NEARLY_EXACT: f64 = 0.9;
 const NOTABLE_DISCOUNT: f64 = 4.0;
-
-/// How well one variable is predicted in stretches that the coefficients were not fitted to.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Skill {
-    /// Mean squared errors, as shares of that of a constant.
-    own_error: f64,
-    network_error: f64,
-    columns: usize,
-    pub rows: usize,
-    longest_lag: usize,
-}
-
-impl Skill {
-    pub fn of(model: &Model) -> Result<Self> {
-        let is_own = |term: &&Term| term.factors().all(|factor| model.node.contains(&factor.variable));
-        let later_own = model.terms.iter().filter(is_own).filter(|term| !model.own_terms.contains(term));
-        let own: Vec<&Term> = model.own_terms.iter().chain(later_own).collect();
-        let constant = held_out_error(model, [])?.max(f64::MIN_POSITIVE);
-        Ok(Self {
-            own_error: held_out_error(model, own)? / constant,
-            network_error: held_out_error(model, &model.terms)? / constant,
-            columns: model.terms.iter().map(Term::width).sum(),
-            rows: model.pool.rows,
-            longest_lag: model.terms.iter().flat_map(Term::factors).map(|factor| factor.lag).max().unwrap_or(0),
-        })
-    }
-
-    /// The share of the error of the own past that the network removes.
-    fn gain(&self) -> f64 {
-        1.0 - self.network_error / self.own_error
-    }
-}
-
-fn held_out_error<'t>(model: &Model, terms: impl IntoIterator<Item = &'t Term>) -> Result<f64> {
-    let places = [vec![TARGET, CONSTANT], model.pool.places(terms)].concat();
-    let (columns, size) = (model.pool.gather(&places), places.len() - 1);
-    let folds: Vec<Matrix> = (blocks(&model.pool.weights, FOLDS).into_iter())
-        .map(|rows| gram(view(&columns).subrows(rows.start, rows.len())))
-        .collect();
-    let all = folds.iter().fold(Matrix::from_diagonal_element(size + 1, size + 1, JITTER), |sum, fold| sum + fold);
-    let mut error = 0.0;
-    for fold in &folds {
-        let rest = &all - fold;
-        let factor = Cholesky::new(rest.view((1, 1), (size, size)).into_owned())?;
-        let miss = factor.solve(rest.view((1, 0), (size, 1)).into_owned()).insert_row(0, -1.0);
-        error += miss.dot(&(fold * &miss)).max(0.0);
-    }
-    Ok(error)
-}
 
 pub(super) fn skill_table(recording: &Recording, parts: &[Part]) -> Table {
     let columns = ["node", "variable", "own_r2", "network_r2", "skill", "features", "longest_lag", "rows"];
@@ -90,12 +33,12 @@ pub(super) fn skill_table(recording: &Recording, parts: &[Part]) -> Table {
 }
 
 /// The two parts of each link's score.
-pub(super) fn evidence_table(recording: &Recording, parts: &[Part]) -> Table {
+pub(super) fn evidence_table(recording: &Recording, parts: &[Part], association: &Matrix) -> Table {
     let mut table = Table::new("evidence", &["source", "target", "prediction", "association"]);
-    for (target, part) in recording.nodes.iter().zip(parts) {
+    for (target, part) in parts.iter().enumerate() {
         table.rows.extend(part.links.iter().map(|link| {
-            let [source, target] = [&recording.nodes[link.source], target].map(|node| node.name.as_str().into());
-            vec![source, target, link.effect.prediction.into(), link.association.into()]
+            let [from, to] = [link.source, target].map(|node| recording.nodes[node].name.as_str().into());
+            vec![from, to, link.effect.prediction.into(), association[(link.source, target)].into()]
         }));
     }
     table

@@ -7,7 +7,9 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use reslink_common::{Matrix, Seed};
 use reslink_numerics::vectors::sum;
-use reslink_numerics::{for_each, gram, product, symmetric_eigen, tanh_in_place, view};
+use reslink_numerics::{gram, product, symmetric_eigen, tanh_in_place, view};
+use serde::{Deserialize, Serialize};
+use std::cell::OnceCell;
 use std::ops::Range;
 
 /// The standardised variable.
@@ -42,13 +44,8 @@ pub(super) struct Features {
 }
 
 impl Features {
-    pub fn new(standardised: &Matrix, window: &Window, seed: Seed) -> Self {
-        let ring = Ring::new(seed);
-        let (rows, mut columns) = (standardised.nrows(), vec![Vec::new(); standardised.ncols()]);
-        for_each(standardised.as_slice().chunks(rows).zip(&mut columns).collect(), |(values, columns)| {
-            *columns = describe(values, window, &ring);
-        });
-        Self { columns, rows }
+    pub fn new(columns: Vec<Vec<f32>>) -> Self {
+        Self { rows: columns.first().map_or(0, Vec::len) / COUNT, columns }
     }
 
     pub fn variables(&self) -> usize {
@@ -60,23 +57,55 @@ impl Features {
     }
 }
 
-fn describe(values: &[f64], window: &Window, ring: &Ring) -> Vec<f32> {
+/// What turns one variable's reservoir states into its features.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Readouts([Readout; 4]);
+
+impl Readouts {
+    /// Also returns the features of `values`, which are standardised.
+    pub fn fit(values: &[f64], window: &Window, ring: &Ring) -> (Self, Vec<f32>) {
+        let mut readouts: [Readout; 4] = Default::default();
+        let mut unfitted = readouts.iter_mut();
+        let columns = describe(values, window, ring, |states, known, count| {
+            let readout = unfitted.next().expect("there are four read-outs");
+            *readout = Readout::fit(states, known, count);
+            readout.apply(states, known)
+        });
+        (Self(readouts), columns)
+    }
+
+    /// The same features as [`fit`](Self::fit) gave.
+    pub fn apply(&self, values: &[f64], window: &Window, ring: &Ring) -> Vec<f32> {
+        let mut readouts = self.0.iter();
+        describe(values, window, ring, |states, known, _| {
+            readouts.next().expect("there are four read-outs").apply(states, known)
+        })
+    }
+}
+
+/// `leading` gives so many principal components of what the second columns leave unexplained of the first.
+fn describe(
+    values: &[f64],
+    window: &Window,
+    ring: &Ring,
+    mut leading: impl FnMut(&Centred, &Centred, usize) -> Matrix,
+) -> Vec<f32> {
     let rows = values.len();
     // At the start of a segment the first value stands in for those before it. Models leave those rows out.
     let past = Matrix::from_fn(rows, window.own.min(3), |row, lag| values[row - lag.min(window.age[row])]);
     let value = past.columns(0, 1).into_owned();
     let change = &value - past.columns(past.ncols().min(2) - 1, 1);
-    let mut motion = beside(&[&value, &Components::of(&change).leading(&value, 1)]);
+    let level = Centred::new(value.clone());
+    let mut motion = beside(&[&value, &leading(&Centred::new(change.clone()), &level, 1)]);
     motion /= SOFT_LIMIT;
     tanh_in_place(motion.as_mut_slice());
     motion *= SOFT_LIMIT;
 
-    let bends = Components::of(&steps(values, STEPS)).leading(&value, BEND.len() + FINE.len());
-    let states = ring.drive(values, change.as_slice(), &window.age);
-    let states = Components::of(&states);
-    let gates = states.leading(&motion, GATE.len() - MOTION.len());
+    let bends = leading(&Centred::new(steps(values, STEPS)), &level, BEND.len() + FINE.len());
+    let states = Centred::new(ring.drive(values, change.as_slice(), &window.age));
+    let gates = leading(&states, &Centred::new(motion.clone()), GATE.len() - MOTION.len());
     let known = beside(&[&past, &bends.columns(0, BEND.len()).into_owned()]);
-    let memory = states.leading(&known, MEMORY.len() + FINE_MEMORY.len());
+    let memory = leading(&states, &Centred::new(known), MEMORY.len() + FINE_MEMORY.len());
     let mut columns = Vec::with_capacity(COUNT * rows);
     for part in [value, bends, motion, gates, memory] {
         columns.extend(part.as_slice().iter().map(|&value| value as f32));
@@ -98,13 +127,13 @@ pub(super) fn steps(values: &[f64], count: usize) -> Matrix {
 }
 
 /// A reservoir in which each unit feeds the next.
-struct Ring {
+pub(super) struct Ring {
     /// For each unit, its weights on the value and on the change, and its bias.
     units: Vec<[f64; 3]>,
 }
 
 impl Ring {
-    fn new(seed: Seed) -> Self {
+    pub fn new(seed: Seed) -> Self {
         let mut stream = seed.stream("reservoir ring", &[]);
         let scales = [INPUT_SCALES[0], INPUT_SCALES[1], 1.0];
         Self {
@@ -131,26 +160,46 @@ impl Ring {
     }
 }
 
-/// Centred columns with their covariance.
-struct Components {
-    centred: Matrix,
-    covariance: Matrix,
+struct Centred {
+    columns: Matrix,
+    covariance: OnceCell<Matrix>,
 }
 
-impl Components {
-    fn of(columns: &Matrix) -> Self {
-        let mut centred = columns.clone();
-        centre(&mut centred);
-        Self { covariance: gram(view(&centred)) / columns.nrows() as f64, centred }
+impl Centred {
+    fn new(mut columns: Matrix) -> Self {
+        centre(&mut columns);
+        Self { columns, covariance: OnceCell::new() }
     }
 
-    /// The leading principal components, at unit variance, of what `known` leaves unexplained.
-    fn leading(&self, known: &Matrix, count: usize) -> Matrix {
-        let known = Self::of(known);
-        let known = product(view(&known.centred), view(&whitening(&known.covariance, known.covariance.nrows())));
-        let overlap = product(view(&known).transpose(), view(&self.centred)) / known.nrows() as f64;
-        let axes = whitening(&(&self.covariance - overlap.tr_mul(&overlap)), count);
-        product(view(&self.centred), view(&axes)) - product(view(&known), view(&(overlap * &axes)))
+    fn covariance(&self) -> &Matrix {
+        self.covariance.get_or_init(|| gram(view(&self.columns)) / self.columns.nrows() as f64)
+    }
+
+    fn times(&self, weights: &Matrix) -> Matrix {
+        product(view(&self.columns), view(weights))
+    }
+}
+
+/// The leading principal components, at unit variance, of what some known columns leave unexplained of the states.
+#[derive(Default, Serialize, Deserialize)]
+struct Readout {
+    axes: Matrix,
+    /// The known columns' whitening, and the components' loadings on the result.
+    whitening: Matrix,
+    loadings: Matrix,
+}
+
+impl Readout {
+    fn fit(states: &Centred, known: &Centred, count: usize) -> Self {
+        let of_known = whitening(known.covariance(), known.columns.ncols());
+        let known = known.times(&of_known);
+        let overlap = product(view(&known).transpose(), view(&states.columns)) / known.nrows() as f64;
+        let axes = whitening(&(states.covariance() - overlap.tr_mul(&overlap)), count);
+        Self { loadings: overlap * &axes, axes, whitening: of_known }
+    }
+
+    fn apply(&self, states: &Centred, known: &Centred) -> Matrix {
+        states.times(&self.axes) - product(view(&known.times(&self.whitening)), view(&self.loadings))
     }
 }
 

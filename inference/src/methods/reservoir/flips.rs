@@ -1,7 +1,7 @@
 //! The test of a link: do its probes agree with the residual more than they do once blocks of it change sign?
 
-use super::SINGULAR;
 use super::chi_squared::{root_quantile, surprise};
+use super::pool::SINGULAR;
 use super::sweep::BlockSums;
 use crate::significance::fill_signs;
 use crate::{Evidence, Result, Study};

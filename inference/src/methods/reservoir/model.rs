@@ -1,13 +1,14 @@
 //! Builds the model of one target variable: its own past first, then whatever else earns a place.
 
+use super::delays;
 use super::features::{BEND, FINE, FINE_MEMORY, MEMORY, VALUE};
 use super::flips::{Test, blocks};
+use super::ground::Ground;
 use super::noise::{evened_if_lopsided, steadying_weights};
 use super::pool::{CONSTANT, Fit, Pool, Residuals};
 use super::probes::Effect;
 use super::sweep::{BlockSums, Sweep};
 use super::terms::{Factor, Term};
-use super::{Ground, delays};
 use crate::Result;
 use rand::RngExt;
 use reslink_numerics::vectors::times;
@@ -92,7 +93,7 @@ impl<'a> Model<'a> {
         let window = ground.window;
         let mut pool = Pool::new(ground, &values, window.mask(reach));
         let terms: Vec<Term> = (1..=window.own).map(|lag| Term::new(target, lag, VALUE)).collect();
-        pool.add(&terms);
+        pool.add(&terms)?;
         let (blocks, fixed) = (blocks(&pool.weights, ground.blocks), terms.len());
         let (own_terms, offers, sweep) = (Vec::new(), Vec::new(), Sweep::new(ground, &pool, target));
         let mut model = Self {
@@ -114,13 +115,13 @@ impl<'a> Model<'a> {
             let past: Vec<Term> = (1..=window.own.min(3)).map(|lag| Term::new(sibling, lag, VALUE)).collect();
             offers.extend([past[..1].to_vec(), past]);
         }
-        model.offer(offers);
+        model.offer(offers)?;
         model.add_terms()?;
 
         let residuals = model.pool.residuals(model.fit(&model.terms, None)?);
         model.pool = Pool::new(ground, &values, steadying_weights(&residuals.values, &model.pool.weights));
         model.sweep = Sweep::new(ground, &model.pool, target);
-        model.pool.add(model.terms.iter().chain(model.offers.iter().flatten()));
+        model.pool.add(model.terms.iter().chain(model.offers.iter().flatten()))?;
         model.select()?;
         model.own_terms = model.terms.clone();
         Ok(model)
@@ -130,14 +131,14 @@ impl<'a> Model<'a> {
     fn grow(&mut self) -> Result<Probed> {
         let mut probed = self.probe_all()?;
         for round in 1..=MOST_ROUNDS {
-            self.shortlist_sources(&probed, if round == 1 { SHORTLIST } else { 2 * SHORTLIST });
+            self.shortlist_sources(&probed, if round == 1 { SHORTLIST } else { 2 * SHORTLIST })?;
             // Where delays are expected they compete from the start. Elsewhere one search at the end is enough.
             let expects_delays = self.reach >= self.ground.window.last;
             if expects_delays {
-                self.shortlist_delays(&probed.residuals);
+                self.shortlist_delays(&probed.residuals)?;
             }
             let mut changed = self.select()?;
-            if !expects_delays && (!changed || round == MOST_ROUNDS) && self.shortlist_delays(&probed.residuals) {
+            if !expects_delays && (!changed || round == MOST_ROUNDS) && self.shortlist_delays(&probed.residuals)? {
                 changed |= self.select()?;
             }
             if !changed || self.lacks_history() {
@@ -201,7 +202,7 @@ impl<'a> Model<'a> {
         model.fit.columns.len() as f64 / self.pool.rows as f64
     }
 
-    fn shortlist_sources(&mut self, probed: &Probed, most: usize) {
+    fn shortlist_sources(&mut self, probed: &Probed, most: usize) -> Result<()> {
         let mut shortlist: Vec<(f64, Vec<Vec<Term>>)> = Vec::new();
         for source in (0..self.ground.features.variables()).filter(|&source| source != self.target) {
             let (mut best, mut offers) = (f64::NEG_INFINITY, Vec::new());
@@ -217,11 +218,11 @@ impl<'a> Model<'a> {
             }
         }
         shortlist.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.offer(shortlist.into_iter().take(most).flat_map(|(_, offers)| offers).collect());
+        self.offer(shortlist.into_iter().take(most).flat_map(|(_, offers)| offers).collect())
     }
 
     /// Whether any delay looks promising.
-    fn shortlist_delays(&mut self, model: &Residuals) -> bool {
+    fn shortlist_delays(&mut self, model: &Residuals) -> Result<bool> {
         let searched = self.ground.window.searched();
         let bar = (self.delay_choices() / DELAY_SHORTLIST_LEVEL).ln();
         let found = delays::search(self.ground, &times(&model.values, &self.pool.weights));
@@ -234,8 +235,7 @@ impl<'a> Model<'a> {
             }
         }
         let promising = !offers.is_empty();
-        self.offer(offers);
-        promising
+        self.offer(offers).map(|()| promising)
     }
 
     fn delay_choices(&self) -> f64 {
@@ -250,13 +250,14 @@ impl<'a> Model<'a> {
         term.1.is_none() && !is_own && factor.lag >= window.first + routine_lags
     }
 
-    fn offer(&mut self, offers: Vec<Vec<Term>>) {
-        self.pool.add(offers.iter().flatten());
+    fn offer(&mut self, offers: Vec<Vec<Term>>) -> Result<()> {
+        self.pool.add(offers.iter().flatten())?;
         for offer in offers {
             if !self.offers.contains(&offer) {
                 self.offers.push(offer);
             }
         }
+        Ok(())
     }
 
     /// Whether the model changed.
@@ -286,7 +287,7 @@ impl<'a> Model<'a> {
             let terms: Vec<Term> = terms.iter().map(|&term| term.clone()).collect();
             self.terms.extend_from_slice(&terms);
             if margin > STRONG {
-                self.offer(terms.iter().flat_map(|term| self.refinements(term)).collect());
+                self.offer(terms.iter().flat_map(|term| self.refinements(term)).collect())?;
             }
         }
     }

@@ -1,8 +1,7 @@
 //! Noise that changes its size over time, noise that is lopsided, and noise that all nodes share.
 
 use super::features::{BEND, Features, VALUE, centre};
-use super::pool::JITTER;
-use super::terms::Term;
+use super::terms::{JITTER, Term};
 use super::window::Window;
 use crate::significance::fill_signs;
 use reslink_common::{Matrix, Seed};

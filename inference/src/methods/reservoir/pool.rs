@@ -1,9 +1,9 @@
 //! Weighted least squares on any subset of the columns that have been considered for one target.
 
 use super::chi_squared::surprise;
-use super::terms::Term;
-use super::{Ground, SINGULAR};
-use crate::Result;
+use super::ground::Ground;
+use super::terms::{JITTER, Term};
+use crate::{Error, Result};
 use reslink_common::Matrix;
 use reslink_numerics::vectors::{dot, subtract};
 use reslink_numerics::{Cholesky, MatRef, product, view_mut};
@@ -12,8 +12,8 @@ use std::ops::Range;
 
 pub(super) const TARGET: usize = 0;
 pub(super) const CONSTANT: usize = 1;
-/// Added to the diagonal of unit-length columns, so that copies and empty columns do no harm.
-pub(super) const JITTER: f64 = 1e-12;
+/// A column of which others leave less than this share adds nothing to them.
+pub(super) const SINGULAR: f64 = 1e-10;
 const USUAL_COLUMNS: usize = 256;
 
 /// Weighted columns of unit length, with all their inner products. Trying a model then costs no pass over the rows.
@@ -65,15 +65,20 @@ impl<'a> Pool<'a> {
     }
 
     /// Adds those of `terms` that are new.
-    pub fn add<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>) {
+    pub fn add<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>) -> Result<()> {
         for term in terms {
             if !self.places.contains_key(term) {
+                // How many terms a target needs cannot be known before, so this is where memory runs out.
+                let more = term.width() * self.weights.len();
+                let room = self.values.try_reserve(more).or_else(|_| self.values.try_reserve_exact(more));
+                room.map_err(|_| Error::Memory { bytes: more * size_of::<f64>() })?;
                 let start = self.values.len() / self.weights.len();
                 term.append_to(&mut self.values, &self.weights, self.ground.features, &self.ground.window.age);
                 self.places.insert(term.clone(), start..start + term.width());
             }
         }
         self.extend_gram();
+        Ok(())
     }
 
     fn extend_gram(&mut self) {

@@ -1,7 +1,7 @@
 //! Tries every source against a model at once, by matrix products over the probes that all targets share.
 
-use super::Ground;
 use super::features::{GATE, LEVEL};
+use super::ground::Ground;
 use super::pool::{Fit, Pool};
 use super::probes::{LATEST, STORED_LEVEL, STORED_MOTION, UNGATED};
 use super::terms::Factor;

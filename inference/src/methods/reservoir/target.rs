@@ -1,14 +1,13 @@
 //! One task: every link into one node.
 
-use super::Ground;
-use super::diagnostics::Skill;
 use super::features::{BEND, VALUE};
 use super::flips::{self, LinkTest, Test};
+use super::ground::Ground;
 use super::model::{Model, Probed};
+use super::skill::Skill;
 use super::sweep::BlockSums;
 use super::terms::Term;
 use crate::{Evidence, Result, Study};
-use reslink_common::Matrix;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -19,18 +18,17 @@ const NOTABLE: f64 = 0.25;
 
 /// What was found about one target node.
 #[derive(Serialize, Deserialize)]
-pub struct Part {
+pub(super) struct Part {
     /// One for each other node, in order.
-    pub(super) links: Vec<Incoming>,
+    pub links: Vec<Incoming>,
     /// One for each of the node's variables.
-    pub(super) skills: Vec<Skill>,
+    pub skills: Vec<Skill>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Incoming {
     pub source: usize,
     pub effect: Measured,
-    pub association: f64,
     pub evidence: Evidence,
 }
 
@@ -43,7 +41,7 @@ pub(super) struct Measured {
     pub lag: usize,
 }
 
-pub(super) fn examine(ground: &Ground, study: &Study, target: usize, association: &Matrix) -> Result<Part> {
+pub(super) fn examine(ground: &Ground, study: &Study, target: usize) -> Result<Part> {
     let nodes = &study.recording.nodes;
     let sources: Vec<usize> = (0..nodes.len()).filter(|&source| source != target).collect();
     let mut tests: Vec<LinkTest> = sources.iter().map(|_| LinkTest::new()).collect();
@@ -69,7 +67,6 @@ pub(super) fn examine(ground: &Ground, study: &Study, target: usize, association
     let links = sources.into_iter().zip(effects).zip(evidence).map(|((source, effect), evidence)| Incoming {
         source,
         effect,
-        association: association[(source, target)],
         evidence,
     });
     Ok(Part { links: links.collect(), skills })

@@ -4,6 +4,9 @@ use super::features::Features;
 use reslink_numerics::with_simd;
 use std::ops::Range;
 
+/// Added to the diagonal of unit-length columns, so that copies and empty columns do no harm.
+pub(super) const JITTER: f64 = 1e-12;
+
 /// Some features of one variable, `lag` rows before the predicted one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Factor {

@@ -1,6 +1,6 @@
 //! What a run did, in words.
 
-use super::Te;
+use super::links::Te;
 use super::settings::{Conditioning, Estimator, Settings};
 use crate::Account;
 use crate::significance::Null;

@@ -1,13 +1,13 @@
 //! What the tasks are expected to take. The constants are fitted to timings of the kernels.
 
-use super::Te;
 use super::discrete::MOST_BIT_CONDITIONS;
+use super::links::Te;
 use super::parents::SELECTION_SURROGATES;
 use super::settings::{Conditioning, Estimator, Settings};
 use crate::significance::{Null, Testing, USUAL_PARENTS, drawing_seconds, expected_surrogates};
 
 /// The pilot takes at most this long, and is left out if that does not cover a few links.
-const PILOT_SECONDS: f64 = 1.0;
+const PILOT_SECONDS: f64 = 0.5;
 const PILOT_LINKS: std::ops::RangeInclusive<usize> = 20..=400;
 /// In deviations of the null.
 const PLAIN: f64 = 4.5;

@@ -2,22 +2,59 @@
 
 use reslink_common::{Matrix, Recording};
 use reslink_numerics::{add_product, view, view_mut};
+use reslink_tasks::{Cost, Fault, Stage};
+use std::sync::{Arc, OnceLock};
 
 const LONGEST: usize = 100;
 const MOST_KEPT: usize = 6;
 /// A delay is kept if it stands at least this share as far above the median as the best one.
 const PROMINENCE: f64 = 0.5;
 
-pub(super) fn longest(recording: &Recording) -> usize {
-    let changes = innovations(recording);
-    let longest = (recording.rows() / recording.segments.len() / 4).clamp(1, LONGEST);
-    let heights: Vec<f64> = (1..=longest).map(|lag| cross_energy(recording, &changes, lag)).collect();
-    let mut order: Vec<usize> = (0..longest).collect();
-    order.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-    let median = heights[order[longest / 2]];
-    let bar = median + PROMINENCE * (heights[order[0]] - median);
-    let prominent = order.iter().take(MOST_KEPT).filter(|&&at| at == order[0] || heights[at] > bar);
-    prominent.max().map_or(1, |at| at + 1)
+/// A task is one lag.
+pub(super) struct DelaySearch {
+    recording: Arc<Recording>,
+    changes: OnceLock<Matrix>,
+}
+
+impl DelaySearch {
+    pub fn new(recording: Arc<Recording>) -> Self {
+        Self { recording, changes: OnceLock::new() }
+    }
+}
+
+impl Stage for DelaySearch {
+    type Part = f64;
+    /// The longest notable delay.
+    type Output = usize;
+
+    fn task_count(&self) -> usize {
+        (self.recording.rows() / self.recording.segments.len() / 4).clamp(1, LONGEST)
+    }
+
+    fn cost(&self, _: usize) -> Cost {
+        let (rows, variables) = self.recording.values.shape();
+        Cost {
+            seconds: (2 * rows * variables * variables) as f64 / Cost::FLOPS,
+            bytes: (8 * variables * variables) as u64,
+        }
+    }
+
+    fn shared_bytes(&self) -> u64 {
+        2 * size_of_val(self.recording.values.as_slice()) as u64
+    }
+
+    fn run(&self, task: usize) -> Result<f64, Fault> {
+        Ok(cross_energy(&self.recording, self.changes.get_or_init(|| innovations(&self.recording)), task + 1))
+    }
+
+    fn combine(&self, heights: Vec<f64>) -> Result<usize, Fault> {
+        let mut order: Vec<usize> = (0..heights.len()).collect();
+        order.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
+        let median = heights[order[heights.len() / 2]];
+        let bar = median + PROMINENCE * (heights[order[0]] - median);
+        let prominent = order.iter().take(MOST_KEPT).filter(|&&at| at == order[0] || heights[at] > bar);
+        Ok(prominent.max().map_or(1, |at| at + 1))
+    }
 }
 
 /// Each variable less what its previous value explains. Slow signals would otherwise correlate at every lag.

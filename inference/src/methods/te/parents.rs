@@ -1,21 +1,13 @@
 //! The greedy choice of a target's parents, after Lizier and Rubinov, and Novelli and others.
 
-use super::Te;
+use super::links::{Parent, Te, first_largest};
 use super::measure::Measure;
 use crate::lagged::Term;
-use serde::{Deserialize, Serialize};
 
 /// A step passes at the level 0.05 if at most one of this many surrogates reaches its best candidate.
 pub(super) const SELECTION_SURROGATES: usize = 39;
 /// Selection numbers its surrogates from here, so that no link is tested against those that chose it.
 const FIRST_INDEX: usize = 1 << 31;
-
-/// A node at one lag.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Parent {
-    pub source: usize,
-    pub lag: usize,
-}
 
 impl Te {
     /// Adds the most informative candidate while it beats the best of the surrogates, then drops any parent that the
@@ -52,7 +44,7 @@ impl Te {
 
     fn best_if_significant(&self, measure: &dyn Measure, candidates: &[Parent], step: usize) -> Option<usize> {
         let scores = candidates.iter().map(|parent| measure.recorded(&self.source_terms(parent.source, parent.lag)));
-        let (best, score) = super::first_largest(scores)?;
+        let (best, score) = first_largest(scores)?;
         let nulls: Vec<_> =
             candidates.iter().map(|&Parent { source, lag }| self.null(measure, source, lag..=lag)).collect();
         let indices = (0..SELECTION_SURROGATES).map(|index| FIRST_INDEX + step * SELECTION_SURROGATES + index);

@@ -1,8 +1,8 @@
 //! The options of transfer entropy, and what they resolve to for one recording.
 
 use crate::bits::Bits;
-use crate::lagged::{Term, affordable_depth, terms};
-use crate::{Error, Lags, Result, Study};
+use crate::lagged::{Term, terms};
+use crate::{Error, Lags, Result};
 use clap::value_parser;
 use reslink_common::{Recording, list_names};
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,6 @@ use std::ops::RangeInclusive;
 
 /// Whole numbers are taken for symbols, unless an estimator is named, if no column has more than this many.
 const FEW_SYMBOLS: usize = 8;
-/// `--lags auto` scans at least this far.
-const AUTO_LAGS: usize = 5;
 const MOST_DIMENSIONS: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -73,7 +71,7 @@ pub enum Estimator {
 crate::display_as_option_value!(Estimator);
 
 /// What is conditioned on besides the target's past.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(super) enum Conditioning {
     /// None of them, for pairwise transfer entropy.
     Nodes {
@@ -85,7 +83,7 @@ pub(super) enum Conditioning {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Settings {
     pub estimator: Estimator,
     pub history: usize,
@@ -99,15 +97,9 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn new(study: &Study, options: &Options) -> Result<Self> {
-        let recording = &study.recording;
+    pub fn new(recording: &Recording, options: &Options, lags: RangeInclusive<usize>) -> Result<Self> {
         let number = |given: Option<u16>, default: usize| given.map_or(default, usize::from);
         let source_history = number(options.source_history, 1);
-        let lags = match study.lags {
-            None => 1..=1,
-            Some(Lags::Range { first, last }) => first..=last,
-            Some(Lags::Auto) => 1..=super::delays::longest(recording).max(affordable_depth(recording, 1, AUTO_LAGS)),
-        };
         let settings = Self {
             estimator: estimator(recording, options)?,
             history: number(options.history, 1),

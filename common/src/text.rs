@@ -1,0 +1,47 @@
+//! Users' names, as they appear in messages, on terminals and in XML.
+
+use std::borrow::Cow;
+
+/// Names for a message: the first few, then how many more.
+pub fn list_names<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 12;
+    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// Spells out, as `\u{1b}`, each character that would steer a terminal or that XML cannot hold.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let spelt = |letter: char| if is_unprintable(letter) { letter.escape_unicode().to_string() } else { letter.into() };
+    text.chars().map(spelt).collect::<String>().into()
+}
+
+/// Control characters, those that break a line or turn its direction, and the two that XML forbids besides.
+pub fn is_unprintable(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Printable, and at most `most` characters long. The middle goes, since names often differ only at their ends.
+pub fn shortened(text: &str, most: usize) -> String {
+    let mut letters: Vec<char> = printable(text).chars().collect();
+    if letters.len() > most {
+        letters.splice(most / 2..=letters.len() - most.div_ceil(2), ['…']);
+    }
+    letters.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text_and_keep_both_ends() {
+        assert_eq!(printable("é\x1b[2J\u{9b}\n\u{ffff}"), r"é\u{1b}[2J\u{9b}\u{a}\u{ffff}");
+        assert_eq!([6, 7, 13].map(|most| shortened("Hippocampus_L", most)), ["Hip…_L", "Hip…s_L", "Hippocampus_L"]);
+    }
+}

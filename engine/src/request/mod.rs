@@ -1,0 +1,21 @@
+//! What users ask for. Each request is a clap struct, so that the command line, job files and Python share its
+//! options and their checks.
+
+mod any;
+mod demo;
+mod evaluate;
+mod infer;
+mod inspect;
+mod simulate;
+mod sweep;
+mod truth;
+mod weights;
+
+pub use any::AnyJob;
+pub use demo::Demo;
+pub use evaluate::{Evaluate, Links};
+pub use infer::{Infer, Recording};
+pub use inspect::Inspect;
+pub use simulate::Simulate;
+pub use sweep::Sweep;
+pub use weights::Weights;

@@ -1,0 +1,99 @@
+//! The stage that tests and ranks the links.
+
+use super::association::{self, MEASURES};
+use super::ranking::Ranking;
+use super::set_up::{Fitted, SetUp};
+use super::{account, diagnostics, target};
+use crate::significance::Null;
+use crate::{Estimate, Estimates, Lags, Prepared, Result, Study};
+use reslink_common::Matrix;
+use reslink_tasks::{Cost, Fault, Plan, Stage};
+use serde::{Deserialize, Serialize};
+
+/// The method has no options of its own: it takes its sizes from the data.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+#[group(skip)]
+pub struct Options {}
+
+pub(crate) fn prepare(study: &mut Study, _: &Options) -> Result<Prepared> {
+    study.choose_null(&[Null::Residual])?;
+    let set_up = SetUp::new(study.clone())?;
+    let expected = Plan::new(Links(set_up.fitted(Vec::new())));
+    let plan = Plan::new(set_up).then(&expected, |fitted| Ok(Plan::new(Links(fitted))));
+    Ok(Prepared {
+        settings: serde_json::json!(study.lags.unwrap_or(Lags::Auto)),
+        plan,
+        table_rows: study.recording.link_count(),
+    })
+}
+
+/// A task for each measure of association, which only the ranking reads, and then one for each target.
+struct Links(Fitted);
+
+#[derive(Serialize, Deserialize)]
+enum Part {
+    Association(Matrix),
+    Target(target::Part),
+}
+
+impl Stage for Links {
+    type Part = Part;
+    type Output = Estimates;
+
+    fn task_count(&self) -> usize {
+        MEASURES.len() + self.0.set_up.study.recording.nodes.len()
+    }
+
+    fn cost(&self, task: usize) -> Cost {
+        match MEASURES.get(task) {
+            Some(measure) => measure.cost(&self.0.set_up.study.recording),
+            None => self.0.target_cost(task - MEASURES.len()),
+        }
+    }
+
+    fn shared_bytes(&self) -> u64 {
+        self.0.shared_bytes()
+    }
+
+    fn run(&self, task: usize) -> Result<Part, Fault> {
+        let SetUp { study, window, .. } = &self.0.set_up;
+        Ok(match MEASURES.get(task) {
+            Some(measure) => Part::Association(measure.of(&study.recording, window)?),
+            None => Part::Target(target::examine(&self.0.ground(), study, task - MEASURES.len())?),
+        })
+    }
+
+    fn combine(&self, results: Vec<Part>) -> Result<Estimates, Fault> {
+        let (mut measures, mut parts) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Part::Association(measure) => measures.push(measure),
+                Part::Target(part) => parts.push(part),
+            }
+        }
+        let SetUp { study: Study { recording, testing, .. }, window, .. } = &self.0.set_up;
+        let association = association::combine(measures);
+        let surprises = parts.iter().flat_map(|part| &part.links).map(|link| link.effect.prediction);
+        let ranking = Ranking::new(surprises.collect(), recording, window);
+        let rows = parts.iter().flat_map(|part| &part.skills).map(|skill| skill.rows).min().unwrap_or(0);
+        let tables = vec![
+            diagnostics::skill_table(recording, &parts),
+            diagnostics::evidence_table(recording, &parts, &association),
+        ];
+        let warnings = diagnostics::warnings(recording, &parts, rows, &ranking);
+        let account = account::account(window, &ranking, testing, self.0.set_up.blocks(), rows);
+        let mut links = Vec::with_capacity(recording.link_count());
+        for (target, part) in parts.into_iter().enumerate() {
+            links.extend(part.links.into_iter().map(|link| Estimate {
+                source: link.source,
+                target,
+                score: Some(ranking.score(link.effect.prediction, association[(link.source, target)])),
+                strength: Some(link.effect.strength),
+                lag: Some(link.effect.lag),
+                evidence: link.evidence,
+            }));
+        }
+        Ok(Estimates { links, variable_links: Vec::new(), tables, warnings, account })
+    }
+}

@@ -1,0 +1,254 @@
+use super::continuous::Continuous;
+use super::discrete::Discrete;
+use super::measure::{Data, Measure};
+use super::settings::{Conditioning, Estimator, Settings};
+use crate::bits::Bits;
+use crate::lagged::{Samples, Term, terms};
+use crate::significance::{Null, SourceSurrogates};
+use crate::{Error, Estimate, Estimates, Evidence, Result, Study};
+use reslink_common::{Matrix, Table};
+use reslink_tasks::{Cost, Fault, MOST_TASKS, Stage};
+use serde::{Deserialize, Serialize};
+use std::ops::{Range, RangeInclusive};
+use std::sync::OnceLock;
+
+/// Links share a task until it takes about this long, and a link's surrogates are split when they take over that.
+const SHORT_TASK_SECONDS: f64 = 0.5;
+const LONG_TASK_SECONDS: f64 = 60.0;
+const SMALLEST_BATCH: usize = 100;
+const FEWEST_SAMPLES: usize = 8;
+
+pub(super) struct Te {
+    pub study: Study,
+    pub null: Null,
+    pub settings: Settings,
+    pub samples: Samples,
+    pub data: Box<dyn Data>,
+    /// Whether the first column is two-valued and counted, which the costs take to hold for all.
+    pub binary: bool,
+    pub links_per_task: usize,
+    pub batches: Vec<Range<usize>>,
+    /// Of the tasks of one target, which hold for all.
+    pub costs: OnceLock<Vec<Cost>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Part {
+    links: Vec<Estimate>,
+    parents: Vec<Parent>,
+}
+
+/// A node at one lag.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Parent {
+    pub source: usize,
+    pub lag: usize,
+}
+
+struct Task {
+    target: usize,
+    /// Places among the target's sources.
+    links: Range<usize>,
+    batch: Range<usize>,
+}
+
+impl Stage for Te {
+    type Part = Part;
+    type Output = Estimates;
+
+    fn task_count(&self) -> usize {
+        self.study.recording.nodes.len() * self.tasks_per_target()
+    }
+
+    fn cost(&self, task: usize) -> Cost {
+        let costs = self.costs.get_or_init(|| {
+            let (plain_share, bytes) = (self.pilot(), self.task_bytes());
+            let cost = |Task { links, batch, .. }| Cost {
+                seconds: self.seconds(links.len(), links.len() as f64 * plain_share, batch.len()),
+                bytes,
+            };
+            (0..self.tasks_per_target()).map(|task| cost(self.task(task))).collect()
+        });
+        costs[task % costs.len()]
+    }
+
+    fn shared_bytes(&self) -> u64 {
+        size_of_val(self.study.recording.values.as_slice()) as u64
+    }
+
+    fn run(&self, task: usize) -> Result<Part, Fault> {
+        let Task { target, links, batch } = self.task(task);
+        let parents = match self.settings.conditioning {
+            Conditioning::Parents { most } => self.parents(target, most),
+            Conditioning::Nodes { .. } => Vec::new(),
+        };
+        // Sources with the same conditions share a measure.
+        let mut sources: Vec<_> =
+            self.sources(target)[links].iter().map(|&s| (self.conditions(s, target, &parents), s)).collect();
+        sources.sort_by_key(|(conditions, _)| conditions.len());
+        let mut links = Vec::new();
+        for alike in sources.chunk_by(|a, b| a.0 == b.0) {
+            let measure = self.data.measure(target, &alike[0].0);
+            for &(_, source) in alike {
+                links.push(self.link(&*measure, source, target, batch.clone())?);
+            }
+        }
+        Ok(Part { links, parents })
+    }
+
+    fn combine(&self, parts: Vec<Part>) -> Result<Estimates, Fault> {
+        let name = |node: usize| self.study.recording.nodes[node].name.as_str().into();
+        let (mut links, mut parents) = (Vec::<Estimate>::new(), Table::new("parents", &["source", "target", "lag"]));
+        for (task, part) in parts.into_iter().enumerate() {
+            let Task { target, batch, .. } = self.task(task);
+            parents
+                .rows
+                .extend(part.parents.iter().map(|parent| vec![name(parent.source), name(target), parent.lag.into()]));
+            if batch.start == 0 {
+                links.extend(part.links);
+                continue;
+            }
+            for (link, more) in links.iter_mut().rev().zip(part.links.into_iter().rev()) {
+                if let (Evidence::Surrogates(tally), Evidence::Surrogates(more)) = (&mut link.evidence, more.evidence) {
+                    tally.append(more);
+                }
+            }
+        }
+        let tables = matches!(self.settings.conditioning, Conditioning::Parents { .. }).then_some(parents);
+        Ok(Estimates {
+            links,
+            variable_links: Vec::new(),
+            tables: tables.into_iter().collect(),
+            warnings: self.remarks(),
+            account: self.account(),
+        })
+    }
+}
+
+impl Te {
+    pub fn new(study: Study, null: Null, settings: Settings) -> Result<Self> {
+        let (recording, samples) = (study.recording.clone(), Samples::new(&study.recording, settings.depth()));
+        let needed = FEWEST_SAMPLES
+            + match settings.estimator {
+                Estimator::Ksg => settings.neighbours + 2 * settings.theiler,
+                Estimator::Gaussian => settings.dimensions(&recording),
+                Estimator::Binned | Estimator::Discrete => 0,
+            };
+        if samples.count() < needed {
+            return Err(Error::TooShort { found: samples.count(), needed, purpose: "transfer entropy" });
+        }
+        let discrete = settings.estimator == Estimator::Discrete;
+        let binary = discrete && Bits::of_two_values(recording.column(0)).is_some();
+        let (sources, whole) = (recording.nodes.len() - 1, 0..study.testing.surrogates);
+        let data: Box<dyn Data> = match discrete {
+            true => Box::new(Discrete::new(recording, settings.history, samples.clone())),
+            false => Box::new(Continuous::new(recording, settings.clone(), samples.clone(), study.seed)),
+        };
+        let (batches, costs) = (vec![whole], OnceLock::new());
+        let mut te = Self { study, null, settings, samples, data, binary, links_per_task: sources, batches, costs };
+        // Parents are chosen among all of a target's sources, so that work does not split.
+        if let Conditioning::Nodes { .. } = te.settings.conditioning {
+            let link = te.seconds(1, 0.0, te.study.testing.surrogates);
+            te.links_per_task = ((SHORT_TASK_SECONDS / link) as usize).clamp(1, sources);
+            if te.study.testing.surrogates > 0 {
+                let size = (LONG_TASK_SECONDS / te.surrogate_seconds()) as usize;
+                te.batches = te.study.testing.batches(size.max(SMALLEST_BATCH));
+            }
+        }
+        if te.task_count() > MOST_TASKS {
+            let (links, most) = (te.study.recording.link_count(), te.study.testing.surrogates);
+            return Err(Error::Unsuitable(format!(
+                "transfer entropy on {links} links, with up to {most} surrogates each, would take {} tasks, and the limit \
+                 is {MOST_TASKS}. Ask for fewer --surrogates, --select fewer nodes, or use the default method",
+                te.task_count()
+            )));
+        }
+        Ok(te)
+    }
+
+    fn tasks_per_target(&self) -> usize {
+        (self.study.recording.nodes.len() - 1).div_ceil(self.links_per_task) * self.batches.len()
+    }
+
+    fn task(&self, task: usize) -> Task {
+        let (target, rest) = (task / self.tasks_per_target(), task % self.tasks_per_target());
+        let first = rest / self.batches.len() * self.links_per_task;
+        let links = first..(first + self.links_per_task).min(self.study.recording.nodes.len() - 1);
+        Task { target, links, batch: self.batches[rest % self.batches.len()].clone() }
+    }
+
+    pub fn sources(&self, target: usize) -> Vec<usize> {
+        (0..self.study.recording.nodes.len()).filter(|&source| source != target).collect()
+    }
+
+    pub fn source_terms(&self, source: usize, lag: usize) -> Vec<Term> {
+        self.settings.source_terms(&self.study.recording, source, lag)
+    }
+
+    /// What one link is conditioned on besides the target's past.
+    pub fn conditions(&self, source: usize, target: usize, parents: &[Parent]) -> Vec<Term> {
+        match &self.settings.conditioning {
+            Conditioning::Nodes { nodes, lags } => {
+                let others = nodes.iter().filter(|&&node| node != source && node != target);
+                others.flat_map(|&node| terms(&self.study.recording.nodes[node].variables, lags.clone())).collect()
+            }
+            Conditioning::Parents { .. } => {
+                self.parent_terms(&parents.iter().copied().filter(|parent| parent.source != source).collect::<Vec<_>>())
+            }
+        }
+    }
+
+    fn link(&self, measure: &dyn Measure, source: usize, target: usize, batch: Range<usize>) -> Result<Estimate> {
+        let ((lag, nats), unit) = (self.best_lag(measure, source), self.settings.unit());
+        let (score, mut evidence) = (unit * nats, Evidence::None);
+        if !batch.is_empty() {
+            let null = self.null(measure, source, self.settings.lags.clone());
+            let sample = |indices: Range<usize>, _: &[usize]| {
+                Ok(Matrix::from_iterator(indices.len(), 1, indices.map(|index| unit * null(index))))
+            };
+            evidence = Evidence::Surrogates(self.study.testing.draw(&[score], batch, 1, sample)?.remove(0));
+        }
+        let strength = measure.strength(&self.source_terms(source, lag));
+        Ok(Estimate { source, target, score: Some(score), strength, lag: Some(lag), evidence })
+    }
+
+    /// The most informative lag, and its information.
+    pub fn best_lag(&self, measure: &dyn Measure, source: usize) -> (usize, f64) {
+        let scores = self.settings.lags.clone().map(|lag| measure.recorded(&self.source_terms(source, lag)));
+        let (best, score) = first_largest(scores).expect("there is a lag");
+        (self.settings.lags.start() + best, score)
+    }
+
+    /// A surrogate's largest information over `lags`, from its index. All lags see the same surrogate.
+    pub fn null<'a>(
+        &'a self,
+        measure: &'a dyn Measure,
+        source: usize,
+        lags: RangeInclusive<usize>,
+    ) -> Box<dyn Fn(usize) -> f64 + 'a> {
+        let Study { recording, seed, .. } = &self.study;
+        let at_lags: Vec<Vec<Term>> = lags.map(|lag| self.source_terms(source, lag)).collect();
+        if self.null == Null::Conditional {
+            let samplers: Vec<_> = at_lags.iter().map(|terms| measure.conditional_null(terms)).collect();
+            return Box::new(move |index| {
+                let stream = seed.stream("te surrogate", &[source, index]);
+                samplers.iter().map(|sampler| sampler(stream.clone())).fold(f64::NEG_INFINITY, f64::max)
+            });
+        }
+        let (surrogates, first) =
+            (SourceSurrogates::new(recording, source, self.null, *seed), recording.nodes[source].variables.start);
+        Box::new(move |index| {
+            let drawn = surrogates.draw(self.data.values(), index);
+            let information = |terms: &Vec<Term>| {
+                let own: Vec<Term> =
+                    terms.iter().map(|&term| Term { variable: term.variable - first, ..term }).collect();
+                measure.replaced(terms, self.samples.columns(&drawn, &own))
+            };
+            at_lags.iter().map(information).fold(f64::NEG_INFINITY, f64::max)
+        })
+    }
+}
+
+pub(super) fn first_largest(scores: impl Iterator<Item = f64>) -> Option<(usize, f64)> {
+    scores.enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best })
+}

@@ -1,0 +1,180 @@
+use crate::demand::Demand;
+use crate::fault::{Fault, FaultKind};
+use crate::stage::Stage;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+/// In one stage.
+pub const MOST_TASKS: usize = 10_000_000;
+
+type Shared<Argument, T> = Arc<dyn Fn(Argument) -> Result<T, Fault> + Send + Sync>;
+
+/// What is left to do of a job that ends in a `T`: a stage that is ready to run, and whatever follows from its results.
+/// Results are bytes here, so that they can be journaled and sent.
+pub struct Plan<T> {
+    tasks: Tasks,
+    finish: Shared<Vec<Vec<u8>>, Next<T>>,
+    /// Of this stage, and then as expected of each later one. Workers never ask, and so never pay for an estimate.
+    demands: Vec<Shared<(), Demand>>,
+}
+
+pub enum Next<T> {
+    Stage(Plan<T>),
+    Done(T),
+}
+
+/// The tasks of one stage.
+#[derive(Clone)]
+pub struct Tasks {
+    count: usize,
+    run: Shared<usize, Vec<u8>>,
+}
+
+impl Tasks {
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn run(&self, task: usize) -> Result<Vec<u8>, Fault> {
+        guarded(|| (self.run)(task))
+    }
+}
+
+impl<T: 'static> Plan<T> {
+    /// A plan of one stage.
+    pub fn new(stage: impl Stage<Output = T>) -> Self {
+        let (count, stage, known) = (stage.task_count(), Arc::new(stage), OnceLock::new());
+        let (running, finishing) = (stage.clone(), stage.clone());
+        let unreadable = |cause| Fault::run(format!("a task's result is unreadable: {cause}"));
+        let run = move |task| postcard::to_stdvec(&running.run(task)?).map_err(unreadable);
+        let finish = move |results: Vec<Vec<u8>>| {
+            let parts = results.into_iter().map(|bytes| postcard::from_bytes(&bytes).map_err(unreadable));
+            finishing.combine(parts.collect::<Result<_, _>>()?).map(Next::Done)
+        };
+        let demand = move |()| {
+            if count > MOST_TASKS {
+                let message = format!("the job has {count} tasks, and the limit is {MOST_TASKS}");
+                return Err(Fault::new(FaultKind::Input, message));
+            }
+            let costs = || (0..count).map(|task| stage.cost(task)).collect();
+            Ok(known.get_or_init(|| Demand { costs: costs(), shared_bytes: stage.shared_bytes() }).clone())
+        };
+        Self { tasks: Tasks { count, run: Arc::new(run) }, finish: Arc::new(finish), demands: vec![Arc::new(demand)] }
+    }
+
+    /// A plan without tasks.
+    pub fn ready(output: T) -> Self
+    where
+        T: Clone + Send + Sync,
+    {
+        let tasks = Tasks { count: 0, run: Arc::new(|task| Err(Fault::run(format!("there is no task {task}")))) };
+        let finish = Arc::new(move |_| Ok(Next::Done(output.clone())));
+        Self { tasks, finish, demands: vec![Arc::new(|()| Ok(Demand::default()))] }
+    }
+
+    /// Goes on with the plan that `next` makes of this one's output. Until that is known, `expected` stands in for it
+    /// in estimates. The two must have equally many stages.
+    pub fn then<U: 'static>(
+        self,
+        expected: &Plan<U>,
+        next: impl Fn(T) -> Result<Plan<U>, Fault> + Send + Sync + 'static,
+    ) -> Plan<U> {
+        self.chain(expected.demands.clone(), Arc::new(move |output| next(output).map(Next::Stage)))
+    }
+
+    pub fn map<U: 'static>(self, convert: impl Fn(T) -> Result<U, Fault> + Send + Sync + 'static) -> Plan<U> {
+        self.chain(Vec::new(), Arc::new(move |output| convert(output).map(Next::Done)))
+    }
+
+    fn chain<U: 'static>(self, later: Vec<Shared<(), Demand>>, next: Shared<T, Next<U>>) -> Plan<U> {
+        let demands = [self.demands, later.clone()].concat();
+        let finish = move |results| match (self.finish)(results)? {
+            Next::Stage(rest) => Ok(Next::Stage(rest.chain(later.clone(), next.clone()))),
+            Next::Done(output) => next(output),
+        };
+        Plan { tasks: self.tasks, finish: Arc::new(finish), demands }
+    }
+
+    /// Adds memory that each process holds throughout, such as that of the data.
+    pub fn holding(self, bytes: u64) -> Self {
+        self.each_stage(Arc::new(move |plan: Self| {
+            let more =
+                move |demand: Demand| Demand { shared_bytes: demand.shared_bytes.saturating_add(bytes), ..demand };
+            let demands =
+                plan.demands.into_iter().map(|demand| Arc::new(move |()| demand(()).map(more)) as _).collect();
+            Self { demands, ..plan }
+        }))
+    }
+
+    /// Has `enter` call each task and each combination, so that it can prepare the thread for them.
+    pub fn within(self, enter: impl Fn(&mut dyn FnMut()) + Clone + Send + Sync + 'static) -> Self {
+        fn wrap<A: 'static, R: 'static>(
+            inner: Shared<A, R>,
+            enter: impl Fn(&mut dyn FnMut()) + Send + Sync + 'static,
+        ) -> Shared<A, R> {
+            Arc::new(move |argument| {
+                let (mut argument, mut result) = (Some(argument), None);
+                enter(&mut || result = argument.take().map(&*inner));
+                result.expect("the work is called once")
+            })
+        }
+        self.each_stage(Arc::new(move |plan: Self| Self {
+            tasks: Tasks { run: wrap(plan.tasks.run, enter.clone()), ..plan.tasks },
+            finish: wrap(plan.finish, enter.clone()),
+            ..plan
+        }))
+    }
+
+    fn each_stage(self, change: Arc<dyn Fn(Self) -> Self + Send + Sync>) -> Self {
+        let Self { tasks, finish, demands } = change(self);
+        let finish = move |results| match finish(results)? {
+            Next::Stage(rest) => Ok(Next::Stage(rest.each_stage(change.clone()))),
+            done => Ok(done),
+        };
+        Self { tasks, finish: Arc::new(finish), demands }
+    }
+
+    /// Those of the stage that is ready to run.
+    pub fn tasks(&self) -> &Tasks {
+        &self.tasks
+    }
+
+    pub fn stage_count(&self) -> usize {
+        self.demands.len()
+    }
+
+    /// What the stage that is ready needs, and then what each later one is expected to.
+    pub fn demands(&self) -> Result<Vec<Demand>, Fault> {
+        self.demands.iter().map(|demand| guarded(|| demand(()))).collect()
+    }
+
+    /// `results` holds the bytes of each of [`tasks`](Self::tasks), in order.
+    pub fn finish(&self, results: Vec<Vec<u8>>) -> Result<Next<T>, Fault> {
+        guarded(|| (self.finish)(results))
+    }
+
+    /// All of the plan, on this thread.
+    pub fn run_here(&self) -> Result<T, Fault> {
+        let mut plan = self.clone();
+        loop {
+            match plan.finish((0..plan.tasks.count).map(|task| plan.tasks.run(task)).collect::<Result<_, _>>()?)? {
+                Next::Stage(rest) => plan = rest,
+                Next::Done(output) => return Ok(output),
+            }
+        }
+    }
+}
+
+impl<T> Clone for Plan<T> {
+    fn clone(&self) -> Self {
+        Self { tasks: self.tasks.clone(), finish: self.finish.clone(), demands: self.demands.clone() }
+    }
+}
+
+/// A panic fails its job. Left alone it would end one thread, and the job would wait for ever.
+pub(crate) fn guarded<T>(compute: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_unwind(AssertUnwindSafe(compute)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+        Err(Fault::run(format!("the job met a bug in reslink: {}", text.unwrap_or("no details"))))
+    })
+}
