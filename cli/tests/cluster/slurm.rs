@@ -127,9 +127,8 @@ impl<'a> Slurm<'a> {
         self.until(what, || {
             let queue = self.ask("squeue --noheader --array --states=PENDING --format=%i,%V,%r");
             for held in queue.lines().filter_map(|line| line.strip_suffix(",BeginTime")) {
-                // A start within the second of the requeueing finds its credential revoked.
                 // Each requeueing has its own time of submission. Any later update wakes the scheduler.
-                let change = if hurried.insert(held.to_owned()) { "StartTime=now+2" } else { "Comment=due" };
+                let change = if hurried.insert(held.to_owned()) { "StartTime=now+1" } else { "Comment=due" };
                 let id = held.split(',').next().unwrap();
                 self.inside(&format!("scontrol update jobid={id} {change}")).output().unwrap();
             }
@@ -275,6 +274,8 @@ fn a_node_that_died_unnoticed_costs_a_requeue(site: &Site, slurm: &Slurm) {
     let id = &slurm.deploy("slurm.sh --nodes 2", TINY, "out")[0];
     slurm.until("srun gives up", || slurm.logs("out").contains("drained after"));
     slurm.until("the run is over", || slurm.fate(id) != "RUNNING 0");
+    // Slurm restarts the job as soon as the node is down, and within the same second finds its credential revoked.
+    std::thread::sleep(std::time::Duration::from_millis(1500));
     slurm.lose("n2");
     slurm.switch("hold-worker", false);
     slurm.await_empty_queue();
