@@ -1,8 +1,9 @@
 //! The vocabulary that every other crate shares.
 //!
 //! A *variable* is a column of a [`Series`]. A *node* is one or more variables. A *link* runs from a source node to
-//! a target node. Methods see a series as a [`Recording`]: grouped into nodes, and cut into gap-free segments.
+//! a target node. Methods see a series as a [`Recording`]: grouped into nodes, and cut into segments at its seams.
 
+mod gaps;
 mod groups;
 mod network;
 mod recording;
@@ -12,6 +13,7 @@ pub mod spreadsheet;
 mod table;
 mod text;
 
+pub use gaps::Gaps;
 pub use groups::{Group, Grouping};
 pub use network::{Edge, Network};
 pub use recording::{Node, Recording, Segment};

@@ -3,11 +3,15 @@ use reslink_numerics::vectors::sum_of;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// A series as methods see it: finite values, a node's variables side by side, rows in gap-free segments.
+/// A stretch in which nothing was recorded is a seam if it has more rows than this.
+const LONGEST_BRIDGED: usize = 10;
+
+/// A series with a node's variables side by side, and its rows in segments without a seam.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recording {
-    /// Time by variable.
+    /// Time by variable. NaN is a gap, until [`Gaps::fill`](crate::Gaps::fill) has been at it.
     pub values: Matrix,
+    /// Those of the nodes, and then the covariates.
     pub variables: Vec<String>,
     pub nodes: Vec<Node>,
     /// Consecutive, and together all the rows. No lag, state or surrogate may cross from one into the next.
@@ -31,23 +35,22 @@ pub struct Segment {
 }
 
 impl Recording {
-    /// Takes the variables of `groups` from `series`, without the rows in which any of them has a gap.
+    /// Takes the variables of `groups` from `series`, without the long stretches in which none of them was recorded.
     pub fn new(series: &Series, groups: &[Group]) -> Result<Self, DataError> {
         let variables: Vec<String> = groups.iter().flat_map(|group| group.variables.clone()).collect();
         let columns: Vec<&[f64]> =
             variables.iter().map(|name| Ok(series.column(series.position(name)?))).collect::<Result<_, _>>()?;
-        let mut complete = vec![true; series.rows()];
-        for column in &columns {
-            complete.iter_mut().zip(*column).for_each(|(complete, value)| *complete &= value.is_finite());
-        }
-        let segments = segments(series, &complete);
+        let kept = kept_rows(series, &columns);
+        let segments = segments(series, &kept);
         let rows = segments.last().map_or(0, |segment| segment.rows.end);
         let mut values = Vec::with_capacity(rows * columns.len());
-        let runs: Vec<&[bool]> = complete.chunk_by(|a, b| a == b).collect();
+        let runs: Vec<&[bool]> = kept.chunk_by(|a, b| a == b).collect();
         for mut column in columns.iter().copied() {
             for run in &runs {
                 let piece = column.split_off(..run.len()).filter(|_| run[0]);
-                values.extend_from_slice(piece.unwrap_or_default());
+                values.extend(
+                    piece.unwrap_or_default().iter().map(|&value| if value.is_finite() { value } else { f64::NAN }),
+                );
             }
         }
         let mut end = 0;
@@ -65,6 +68,12 @@ impl Recording {
 
     pub fn column(&self, variable: usize) -> &[f64] {
         &self.values.as_slice()[variable * self.rows()..][..self.rows()]
+    }
+
+    /// The variables that belong to no node. Methods condition on them, and never test them. They run one row ahead,
+    /// so that at lag 1 they are what was measured in the predicted row.
+    pub fn covariates(&self) -> Range<usize> {
+        self.nodes.last().map_or(0, |node| node.variables.end)..self.variables.len()
     }
 
     /// Ordered pairs of different nodes.
@@ -134,12 +143,25 @@ impl Spread {
     }
 }
 
-fn segments(series: &Series, complete: &[bool]) -> Vec<Segment> {
+fn kept_rows(series: &Series, columns: &[&[f64]]) -> Vec<bool> {
+    let mut kept = Vec::from_iter((0..series.rows()).map(|row| columns.iter().any(|column| column[row].is_finite())));
+    let is_seam = |row: usize| row == series.rows() || series.trial_starts.binary_search(&row).is_ok();
+    let mut start = 0;
+    for run in kept.chunk_by_mut(|a, b| a == b) {
+        if !run[0] && run.len() <= LONGEST_BRIDGED && !(start..=start + run.len()).any(is_seam) {
+            run.fill(true);
+        }
+        start += run.len();
+    }
+    kept
+}
+
+fn segments(series: &Series, is_kept: &[bool]) -> Vec<Segment> {
     let mut segments: Vec<Segment> = Vec::new();
-    for (kept, row) in (0..complete.len()).filter(|&row| complete[row]).enumerate() {
+    for (kept, row) in (0..is_kept.len()).filter(|&row| is_kept[row]).enumerate() {
         let trial = series.trial_starts.partition_point(|&start| start <= row).saturating_sub(1);
         match segments.last_mut() {
-            Some(last) if last.trial == trial && complete[row - 1] && series.jumps.binary_search(&row).is_err() => {
+            Some(last) if last.trial == trial && is_kept[row - 1] && series.jumps.binary_search(&row).is_err() => {
                 last.rows.end += 1;
             }
             _ => segments.push(Segment { rows: kept..kept + 1, trial }),
@@ -158,14 +180,15 @@ mod tests {
     }
 
     #[test]
-    fn trials_jumps_and_gaps_all_cut_segments() {
-        let values = Matrix::from_fn(10, 2, |row, column| if (row, column) == (2, 1) { f64::NAN } else { row as f64 });
-        let series = Series::new(vec!["b".into(), "a".into()], values).unwrap();
+    fn trials_jumps_and_long_blanks_cut_segments() {
+        let is_missing = |row, column| (row, column) == (1, 1) || [2, 5].contains(&row) || (10..21).contains(&row);
+        let values = Matrix::from_fn(23, 2, |row, column| if is_missing(row, column) { f64::NAN } else { row as f64 });
+        let series = Series::new(vec!["a".into(), "b".into()], values).unwrap();
         let recording = recording(&Series { trial_starts: vec![0, 5], jumps: vec![8], ..series });
         let segments: Vec<_> = recording.segments.iter().map(|s| (s.rows.clone(), s.trial)).collect();
-        assert_eq!(segments, [(0..2, 0), (2..4, 0), (4..7, 1), (7..9, 1)]);
-        assert_eq!(recording.column(0), [0.0, 1.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]);
-        assert_eq!(recording.interior(1, 1).into_iter().flatten().collect::<Vec<_>>(), [5]);
+        assert_eq!(segments, [(0..5, 0), (5..7, 1), (7..9, 1), (9..11, 1)]);
+        assert_eq!(recording.column(0)[3..], [3.0, 4.0, 6.0, 7.0, 8.0, 9.0, 21.0, 22.0]);
+        assert_eq!(recording.interior(1, 1).into_iter().flatten().collect::<Vec<_>>(), [1, 2, 3]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 use crate::significance::{Null, Testing};
 use crate::{Dataset, Estimates, Findings, Options, Prepared, Result, Study};
-use reslink_common::Seed;
+use reslink_common::{Gaps, Seed};
 use reslink_tasks::Plan;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -22,11 +22,15 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(dataset: Arc<Dataset>, options: &Options) -> Result<Self> {
-        let (method, recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
+        let (method, mut recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
+        let gaps = Arc::new(Gaps::of(&recording));
+        if gaps.count() > 0 {
+            gaps.fill(Arc::make_mut(&mut recording));
+        }
         let (links, bytes) = (recording.link_count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
         let seed = Seed(options.seed.unwrap_or_default());
-        let mut study = Study { recording, lags: options.lags, null: options.null, testing, seed };
+        let mut study = Study { recording, gaps, lags: options.lags, null: options.null, testing, seed };
         let Prepared { settings, plan, table_rows } = match links {
             // There is still a result, which says why.
             0 => {

@@ -1,7 +1,8 @@
 use crate::dependence::{Defect, find_defects};
 use crate::{Error, Result};
-use reslink_common::{Group, Grouping, Matrix, Recording, Series, list_names};
+use reslink_common::{Gaps, Group, Grouping, Matrix, Recording, Series, list_names};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ const FEWEST_ROWS: usize = 10;
 /// A series made ready for any method: grouped, cut at its seams, and rid of the columns that would break a test.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Dataset {
-    /// The testable nodes, sorted by name.
+    /// The testable nodes, sorted by name. Its gaps are not filled.
     pub recording: Arc<Recording>,
     /// All nodes, in the order of the file.
     pub nodes: Vec<Group>,
@@ -30,7 +31,6 @@ impl Dataset {
         if nodes.len() > MOST_NODES {
             return Err(Error::Unsuitable(format!("{} nodes are more than the limit of {MOST_NODES}", nodes.len())));
         }
-        // Columns without a signal go first, so that their gaps cost the others no rows.
         let mut dropped: HashMap<&str, String> = (series.names.iter().enumerate())
             .filter_map(|(column, name)| Some((name.as_str(), format!("{name} {}", no_signal(series.column(column))?))))
             .collect();
@@ -40,7 +40,7 @@ impl Dataset {
         let column_of: HashMap<&String, usize> = recording.variables.iter().zip(0..).collect();
         let (names, order): (Vec<&str>, Vec<usize>) =
             series.names.iter().filter_map(|name| Some((name.as_str(), *column_of.get(name)?))).unzip();
-        let defects = find_defects(&recording, &order);
+        let defects = find_defects(&without_gaps(&recording), &order);
         for (position, defect) in &defects {
             let name = names[*position];
             let reason = match defect {
@@ -57,7 +57,11 @@ impl Dataset {
         }
         warnings.extend(left_out(series, &dropped).iter().map(|reason| format!("{reason}; it is left out")));
         if recording.rows() < series.rows() {
-            warnings.push(format!("{} of {} rows are used; the rest have gaps", recording.rows(), series.rows()));
+            warnings.push(format!("{} of {} rows are used; the rest are empty", recording.rows(), series.rows()));
+        }
+        if let missing @ 1.. = Gaps::of(&recording).count() {
+            let cells = recording.values.len();
+            warnings.push(format!("{missing} of {cells} cells are gaps; the column rows says what each link rests on"));
         }
         let place: HashMap<&String, usize> = series.names.iter().zip(0..).collect();
         nodes.sort_by_cached_key(|node| node.variables.iter().map(|variable| place[variable]).min());
@@ -69,6 +73,24 @@ impl Dataset {
         let digest = digest(&recording, &nodes);
         Ok(Self { recording: recording.into(), nodes, untestable, rows_read: series.rows(), warnings, digest })
     }
+}
+
+/// An exact dependence shows only in complete rows. If there are too few of those, the gaps are filled.
+fn without_gaps(recording: &Recording) -> Cow<'_, Recording> {
+    let (gaps, variables) = (Gaps::of(recording), recording.variables.len());
+    let gappy: Vec<usize> = (0..variables).filter(|&variable| gaps.in_variable(variable)).collect();
+    if gappy.is_empty() {
+        return Cow::Borrowed(recording);
+    }
+    let is_complete = |row: &usize| gappy.iter().all(|&variable| !gaps.is_missing(variable, *row));
+    let (complete, mut whole): (Vec<usize>, _) =
+        ((0..recording.rows()).filter(is_complete).collect(), recording.clone());
+    if complete.len() >= (2 * variables).max(recording.rows() / 10) {
+        whole.values = recording.values.select_rows(&complete);
+    } else {
+        gaps.fill(&mut whole);
+    }
+    Cow::Owned(whole)
 }
 
 fn digest(recording: &Recording, groups: &[Group]) -> [u8; 32] {

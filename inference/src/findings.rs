@@ -1,6 +1,6 @@
 use crate::methods::MethodName;
 use crate::significance::{Null, Testing};
-use crate::{Account, Dataset, Estimates, Evidence, Result, Study, VariableLink};
+use crate::{Account, Dataset, Direct, Estimates, Evidence, Result, SameStep, Study, VariableLink};
 use reslink_common::{Group, Seed, Table};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,12 @@ pub struct Findings {
     /// Between single variables, if the method scores those.
     #[serde(default)]
     pub variable_links: Vec<VariableLink>,
+    /// Best first.
+    #[serde(default)]
+    pub same_step: Vec<SameStep>,
+    /// What was found in the recording and allowed for.
+    #[serde(default)]
+    pub allowances: Vec<String>,
     pub tables: Vec<Table>,
     pub warnings: Vec<String>,
     pub method: MethodName,
@@ -25,7 +31,7 @@ pub struct Findings {
     pub seed: Seed,
     pub account: Account,
     pub rows_read: usize,
-    /// The rows without a gap.
+    /// Those that are not in a long empty stretch.
     pub rows_used: usize,
     pub trials: usize,
     pub interval: Option<f64>,
@@ -51,6 +57,12 @@ pub struct Link {
     pub surrogates: Option<usize>,
     /// Why the link is untestable.
     pub note: Option<String>,
+    /// The plain test of prediction, which is `p` itself for a method that weighs no rivals.
+    pub p_predictive: Option<f64>,
+    /// For a pair that is significant by that test alone, the rival that accounts for it.
+    pub explained_by: Option<String>,
+    /// The rows that it rests on.
+    pub rows: Option<usize>,
 }
 
 impl Findings {
@@ -66,11 +78,21 @@ impl Findings {
         let mut position: Vec<usize> = (0..size).filter(|&node| dataset.untestable[node].is_none()).collect();
         position.sort_by_key(|&node| &dataset.nodes[node].name);
         let finite = |value: Option<f64>| value.filter(|value| value.is_finite());
-        let corrected = study.testing.correct(estimates.links.iter().map(|link| &link.evidence))?;
-        for (estimate, q) in estimates.links.into_iter().zip(corrected) {
+        let testing = study.testing;
+        let predictive = testing.correct(estimates.links.iter().map(|link| &link.evidence))?;
+        let direct = Vec::from_iter(estimates.links.iter().filter_map(|link| Some(link.direct.as_ref()?.p)));
+        let mut direct = testing.correction.adjust(&direct).into_iter();
+        for (estimate, predictive) in estimates.links.into_iter().zip(predictive) {
             let link = &mut links[position[estimate.source] * size + position[estimate.target]];
             (link.score, link.strength, link.lag) = (finite(estimate.score), finite(estimate.strength), estimate.lag);
-            (link.p, link.q, link.significant) = (estimate.evidence.p(), q, q.map(|q| q <= study.testing.fdr));
+            (link.p_predictive, link.rows) =
+                (estimate.evidence.p(), estimate.rows.or(Some(estimates.account.rows_fitted)));
+            (link.p, link.q) = (link.p_predictive, predictive);
+            if let Some(Direct { p, rival }) = estimate.direct {
+                (link.p, link.q) = (Some(p), direct.next());
+                link.explained_by = rival.filter(|_| predictive <= Some(testing.fdr) && link.q > Some(testing.fdr));
+            }
+            link.significant = link.q.map(|q| q <= testing.fdr);
             let (statistic, mean, sd) = match estimate.evidence {
                 Evidence::None => continue,
                 Evidence::Untestable(reason) => {
@@ -89,12 +111,18 @@ impl Findings {
         let names = |link: &Link| (&dataset.nodes[link.source].name, &dataset.nodes[link.target].name);
         links.sort_by(|a, b| b.rank().total_cmp(&a.rank()).then_with(|| names(a).cmp(&names(b))));
         let recording = &dataset.recording;
+        let same_step = estimates.same_step.into_iter().map(|pair| {
+            let (a, b) = (position[pair.a].min(position[pair.b]), position[pair.a].max(position[pair.b]));
+            SameStep { a, b, driver: pair.driver.map(|driver| position[driver]), ..pair }
+        });
         Ok(Self {
             null: study.null.filter(|_| links.iter().any(|link| link.p.is_some())),
             nodes: dataset.nodes.clone(),
             variables: recording.variables.clone(),
             links,
             variable_links: estimates.variable_links,
+            same_step: same_step.collect(),
+            allowances: estimates.allowances,
             tables: estimates.tables,
             warnings: estimates.warnings,
             method,

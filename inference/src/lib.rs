@@ -41,7 +41,7 @@ pub use dataset::{Dataset, digest_of};
 pub use error::{Error, Result};
 pub use findings::{Findings, Link};
 pub use lags::Lags;
-pub use method::{Account, Estimate, Estimates, Prepared, Study, VariableLink};
+pub use method::{Account, Direct, Estimate, Estimates, Prepared, SameStep, Study, VariableLink};
 pub use options::Options;
 pub use significance::Evidence;
 

@@ -2,7 +2,7 @@
 
 use crate::significance::{Evidence, Null, Testing, limit_surrogates};
 use crate::{Error, Lags, Result};
-use reslink_common::{Recording, Seed, Table};
+use reslink_common::{Gaps, Recording, Seed, Table};
 use reslink_tasks::Plan;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -22,6 +22,8 @@ pub struct Prepared {
 pub struct Study {
     /// At least two nodes, and no variable that is constant or a linear function of others.
     pub recording: Arc<Recording>,
+    /// The cells of the recording that were filled in. They may serve as conditions, but never as what is predicted.
+    pub gaps: Arc<Gaps>,
     pub lags: Option<Lags>,
     pub null: Option<Null>,
     pub testing: Testing,
@@ -47,6 +49,9 @@ pub struct Estimates {
     /// In any order. A pair that is left out is reported as not computed.
     pub links: Vec<Estimate>,
     pub variable_links: Vec<VariableLink>,
+    pub same_step: Vec<SameStep>,
+    /// What was found in the recording and allowed for, each as a clause such as "a cycle of 12 rows is shared by all nodes".
+    pub allowances: Vec<String>,
     /// Diagnostics and details, each written to a file of its own.
     pub tables: Vec<Table>,
     pub warnings: Vec<String>,
@@ -73,7 +78,35 @@ pub struct Estimate {
     pub score: Option<f64>,
     pub strength: Option<f64>,
     pub lag: Option<usize>,
+    /// The rows in which both its ends were recorded and that it was fitted to, if those are not all that were fitted.
+    pub rows: Option<usize>,
+    /// That the source helps to predict the target.
     pub evidence: Evidence,
+    /// From a method that tells direct links from pairs that merely predict.
+    pub direct: Option<Direct>,
+}
+
+/// The test of a link against rival explanations.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Direct {
+    pub p: f64,
+    /// The rival that accounts for most of the pair's effect, in words.
+    pub rival: Option<String>,
+}
+
+/// Two nodes that move together within a row, given everything else.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SameStep {
+    /// Positions among the nodes.
+    pub a: usize,
+    pub b: usize,
+    /// The partial correlation of what the past does not predict of them.
+    pub strength: f64,
+    pub p: f64,
+    pub q: f64,
+    pub significant: bool,
+    /// Which of the two drives the other, where the evidence says.
+    pub driver: Option<usize>,
 }
 
 /// A link between positions in [`Recording::variables`].

@@ -4,7 +4,7 @@ use crate::graphml::graphml;
 use crate::report::report;
 use reslink_common::{Cell, Table};
 use reslink_inference::evaluation::Evaluation;
-use reslink_inference::{Findings, Link};
+use reslink_inference::{Findings, Link, SameStep};
 use reslink_job::Inferred;
 use serde_json::{Map, Value, json};
 use std::borrow::Cow;
@@ -40,6 +40,8 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
         "links": findings.links.len(),
         "links_tested": count(|link| link.p.is_some()),
         "links_significant": count(|link| link.significant == Some(true)),
+        "same_step_significant": findings.same_step.iter().filter(|pair| pair.significant).count(),
+        "allowed_for": findings.allowances,
         "warnings": inferred.warnings().collect::<Vec<_>>(),
         "nodes": findings.nodes,
     }));
@@ -48,12 +50,16 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
 
 /// The links, the curve if there is one, and the method's own tables.
 pub fn inferred_tables(inferred: &Inferred) -> Vec<Cow<'_, Table>> {
-    let made = [links_table(&inferred.findings)].into_iter().chain(inferred.evaluation.as_ref().and_then(curve_table));
+    let made = [links_table(&inferred.findings)]
+        .into_iter()
+        .chain(same_step_table(&inferred.findings))
+        .chain(inferred.evaluation.as_ref().and_then(curve_table));
     made.map(Cow::Owned).chain(method_tables(&inferred.findings)).collect()
 }
 
 fn links_table(findings: &Findings) -> Table {
-    let columns = "source,target,score,strength,lag,p,q,significant,statistic,null_mean,null_sd,surrogates,note";
+    let columns = "source,target,score,strength,lag,p,q,significant,statistic,null_mean,null_sd,surrogates,note,\
+                   p_predictive,explained_by,rows";
     let row = |link: &Link| -> Vec<Cell> {
         vec![
             findings.nodes[link.source].name.as_str().into(),
@@ -69,10 +75,24 @@ fn links_table(findings: &Findings) -> Table {
             link.null_sd.into(),
             link.surrogates.into(),
             link.note.as_deref().into(),
+            link.p_predictive.into(),
+            link.explained_by.as_deref().into(),
+            link.rows.into(),
         ]
     };
     let rows = findings.links.iter().map(row).collect();
     Table { rows, ..Table::new("links", &columns.split(',').collect::<Vec<_>>()) }
+}
+
+fn same_step_table(findings: &Findings) -> Option<Table> {
+    let name = |node: usize| Cell::from(findings.nodes[node].name.as_str());
+    let row = |&SameStep { a, b, strength, p, q, significant, driver }| {
+        let direction = driver.map(|driver| if driver == a { "a_to_b" } else { "b_to_a" });
+        vec![name(a), name(b), strength.into(), p.into(), q.into(), significant.into(), direction.into()]
+    };
+    let columns = ["a", "b", "strength", "p", "q", "significant", "direction"];
+    let table = Table { rows: findings.same_step.iter().map(row).collect(), ..Table::new("same_step", &columns) };
+    (!table.rows.is_empty()).then_some(table)
 }
 
 /// The areas and counts for a summary, and `roc.csv` if there is a curve.

@@ -129,10 +129,10 @@ impl Stage for Granger {
         }
         Ok(Estimates {
             links,
-            variable_links: Vec::new(),
             tables: vec![models],
             warnings: self.remarks(),
             account: self.account(deflated),
+            ..Estimates::default()
         })
     }
 }

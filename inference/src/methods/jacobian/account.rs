@@ -45,6 +45,7 @@ impl Jacobian {
                     strength: Some(mean_over_pairs(&scores.signed, from, to, horizon)),
                     lag: Some(self.samples.horizons[horizon]),
                     evidence: tallies.next().map_or(Evidence::None, Evidence::Surrogates),
+                    ..Estimate::default()
                 });
             }
         }
@@ -52,9 +53,9 @@ impl Jacobian {
         Estimates {
             links,
             variable_links: self.variable_links(&scores),
-            tables: Vec::new(),
             warnings,
             account: self.account(&ridges),
+            ..Estimates::default()
         }
     }
 

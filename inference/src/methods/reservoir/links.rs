@@ -92,8 +92,9 @@ impl Stage for Links {
                 strength: Some(link.effect.strength),
                 lag: Some(link.effect.lag),
                 evidence: link.evidence,
+                ..Estimate::default()
             }));
         }
-        Ok(Estimates { links, variable_links: Vec::new(), tables, warnings, account })
+        Ok(Estimates { links, tables, warnings, account, ..Estimates::default() })
     }
 }

@@ -20,7 +20,7 @@ const SHARE_OF_LARGEST: f64 = 0.1;
 /// The lags are ascending, and there is at least one. A recording that is too short for a plan has no room for delays.
 pub(crate) fn scout_lags(study: &Study) -> Option<Plan<Vec<usize>>> {
     let (recording, testing) = (head(&study.recording).into(), Testing { surrogates: 0, ..study.testing });
-    let set_up = SetUp::new(Study { recording, lags: None, null: None, testing, seed: study.seed }).ok()?;
+    let set_up = SetUp::new(Study { recording, lags: None, null: None, testing, ..study.clone() }).ok()?;
     let expected = Plan::new(Scout(set_up.fitted(Vec::new())));
     Some(Plan::new(set_up).then(&expected, |fitted| Ok(Plan::new(Scout(fitted)))))
 }

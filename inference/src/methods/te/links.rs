@@ -117,10 +117,10 @@ impl Stage for Te {
         let tables = matches!(self.settings.conditioning, Conditioning::Parents { .. }).then_some(parents);
         Ok(Estimates {
             links,
-            variable_links: Vec::new(),
             tables: tables.into_iter().collect(),
             warnings: self.remarks(),
             account: self.account(),
+            ..Estimates::default()
         })
     }
 }
@@ -209,7 +209,7 @@ impl Te {
             evidence = Evidence::Surrogates(self.study.testing.draw(&[score], batch, 1, sample)?.remove(0));
         }
         let strength = measure.strength(&self.source_terms(source, lag));
-        Ok(Estimate { source, target, score: Some(score), strength, lag: Some(lag), evidence })
+        Ok(Estimate { source, target, score: Some(score), strength, lag: Some(lag), evidence, ..Estimate::default() })
     }
 
     /// The most informative lag, and its information.
