@@ -83,6 +83,30 @@ fn only_the_same_simulation_replaces_another() {
 }
 
 #[test]
+fn conditions_are_recorded_and_belong_to_their_simulation() {
+    let scratch = Scratch::new();
+    let line = "simulate var --nodes 4 --rows 500 --out sim";
+    scratch.run(&format!("{line} --rhythm 1 --missing 0.1"));
+    let conditions = &scratch.summary("sim")["settings"]["conditions"];
+    assert_eq!([&conditions["rhythm"], &conditions["rhythm_period"], &conditions["missing"]], [1.0, 24.0, 0.1]);
+    let empty = scratch.rows("sim/series.csv").iter().filter(|row| row["n00"].is_empty()).count();
+    assert!((30..70).contains(&empty), "{empty}");
+    scratch.run("infer sim/series.csv --method granger --out result");
+    scratch.run(&format!("{line} --rhythm 1 --missing 0.1 --rhythm-period 24"));
+    scratch.refuse(&format!("{line} --rhythm 2 --missing 0.1"), 4, &["--force"]);
+    scratch.refuse(line, 4, &["--force"]);
+    scratch.refuse("simulate boolean --drift 1 --out other", 2, &["--drift", "0 or 1"]);
+}
+
+#[test]
+fn a_condition_is_an_axis_of_a_sweep() {
+    let scratch = sweep("repeats = 1\n[simulate]\nsystem = 'var'\nrelative-noise = [0, 30]\n[method.granger]");
+    scratch.run("sweep sweep.toml --out swept");
+    let areas = Vec::from_iter(scratch.rows("swept/runs.csv").iter().map(|run| number(run, "auroc")));
+    assert!(areas[0] > 0.99 && areas[1] < 0.7, "{areas:?}");
+}
+
+#[test]
 fn a_run_of_a_sweep_is_simulate_and_infer_with_its_seeds() {
     let scratch = sweep(SWEEP);
     scratch.run("sweep sweep.toml --out swept");

@@ -8,8 +8,17 @@ use std::ops::Range;
 
 pub(crate) fn add_noise(values: &mut [f64], deviation: f64, stream: &mut Stream) {
     if deviation > 0.0 {
-        values.iter_mut().for_each(|value| *value += deviation * stream.sample::<f64, _>(StandardNormal));
+        values.iter_mut().for_each(|value| *value += deviation * normal(stream));
     }
+}
+
+pub(crate) fn normal(stream: &mut Stream) -> f64 {
+    stream.sample(StandardNormal)
+}
+
+/// A factor for one node or sensor, since a condition affects no two alike.
+pub(crate) fn gain(stream: &mut Stream) -> f64 {
+    stream.random_range(0.5..1.5)
 }
 
 pub(crate) fn uniform(count: usize, range: Range<f64>, stream: &mut Stream) -> Vec<f64> {

@@ -1,7 +1,7 @@
-//! Systems in continuous time: the classical Runge-Kutta step, with noise added after it.
+//! Systems in continuous time: the classical Runge-Kutta step, with forces and noise added after it.
 
 use crate::draws::add_noise;
-use crate::dynamics::Dynamics;
+use crate::dynamics::{Dynamics, add_force};
 use crate::settings::Settings;
 use reslink_common::Stream;
 use reslink_numerics::with_simd;
@@ -15,7 +15,7 @@ pub(crate) trait Field {
 pub(crate) trait Flow: Field {
     fn initial(&self, stream: &mut Stream) -> Vec<f64>;
 
-    /// The part of the state that noise drives.
+    /// The part of the state that noise drives. Forces act on its first variable.
     fn driven<'a>(&self, state: &'a mut [f64]) -> &'a mut [f64] {
         state
     }
@@ -73,9 +73,11 @@ impl<F: Flow> Integrated<F> {
 }
 
 impl<F: Flow> Dynamics for Integrated<F> {
-    fn advance(&mut self, stream: &mut Stream) {
+    fn advance(&mut self, force: &[f64], stream: &mut Stream) {
         self.integrator.advance(&mut self.flow);
-        add_noise(self.flow.driven(&mut self.integrator.state), self.kick, stream);
+        let driven = self.flow.driven(&mut self.integrator.state);
+        add_force(driven, force, self.integrator.step);
+        add_noise(driven, self.kick, stream);
     }
 
     fn read(&self, variables: &mut [f64]) {

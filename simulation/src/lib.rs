@@ -11,13 +11,16 @@
 //! # Ok::<(), reslink_simulation::Error>(())
 //! ```
 
+mod conditions;
 mod coupling;
 mod draws;
 mod dynamics;
 mod error;
 mod flow;
+mod forcing;
 mod lyapunov;
 mod options;
+mod sensors;
 mod settings;
 mod simulator;
 mod system;
@@ -26,6 +29,7 @@ mod systems;
 mod tests;
 mod wiring;
 
+pub use conditions::Conditions;
 pub use error::{Error, Result};
 pub use options::{Options, Span, Topology};
 pub use settings::Settings;

@@ -1,3 +1,4 @@
+use crate::conditions::Conditions;
 use serde::{Deserialize, Serialize};
 use std::str::FromStr;
 
@@ -105,6 +106,9 @@ pub struct Options {
     /// The seed of all randomness [default: 0]
     #[arg(long, value_name = "N", help_heading = "Recording")]
     pub seed: Option<u64>,
+
+    #[command(flatten)]
+    pub conditions: Conditions,
 }
 
 /// Where the network comes from.

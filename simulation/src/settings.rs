@@ -1,3 +1,4 @@
+use crate::conditions::Conditions;
 use crate::error::{Result, require};
 use crate::options::{Options, Topology};
 use crate::system::System;
@@ -37,6 +38,8 @@ pub struct Settings {
     pub observe: Vec<&'static str>,
     pub seed: u64,
     pub network_seed: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<Conditions>,
 }
 
 impl Settings {
@@ -123,6 +126,7 @@ impl Settings {
             observe: usual.variables.iter().enumerate().filter(asked).map(|(_, name)| *name).collect(),
             seed,
             network_seed: options.network_seed.unwrap_or(seed),
+            conditions: options.conditions.resolved(system, trials)?,
         })
     }
 }

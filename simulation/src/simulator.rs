@@ -1,10 +1,10 @@
-use crate::draws::add_noise;
 use crate::error::{Error, Result, require};
+use crate::forcing::Forcing;
 use crate::options::Options;
 use crate::settings::Settings;
 use crate::system::System;
 use crate::systems::{self, Lorenz};
-use crate::{lyapunov, wiring};
+use crate::{lyapunov, sensors, wiring};
 use rand::RngExt;
 use rand::seq::index;
 use reslink_common::{Edge, Grouping, Matrix, Network, Seed, Series, list_names};
@@ -37,10 +37,10 @@ pub struct Simulated {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostics {
-    /// The spread between nodes over the whole spread of their first variable, before observation noise: 0 when they
+    /// The spread between nodes over the whole spread of their first variable, before the sensors: 0 when they
     /// move as one, and about 1 when they are independent.
     pub synchronisation_error: f64,
-    /// The Kaplan-Yorke dimension of a Lorenz network without its noise.
+    /// The Kaplan-Yorke dimension of a Lorenz network without its noise and outside forces.
     pub dimension: Option<f64>,
     /// Largest first.
     pub lyapunov_exponents: Vec<f64>,
@@ -61,6 +61,12 @@ impl Simulator {
         &self.settings
     }
 
+    /// Text that tells this simulation from every other.
+    pub fn identity(&self) -> String {
+        // Folders written before there were conditions must still belong to their simulations.
+        format!("{self:?}").replacen(", conditions: None", "", 1)
+    }
+
     /// Rough, for the time left and for memory budgets.
     pub fn cost(&self) -> Cost {
         let Settings { rows, trials, nodes, links, steps_per_row, transient_steps, step, .. } = self.settings;
@@ -69,7 +75,9 @@ impl Simulator {
         let step_seconds = if usual.step.is_some() { 4e-9 } else { 1e-9 } * (2 * size + links / 2) as f64;
         let tangent_steps = self.settings.lyapunov_time.unwrap_or_default() / step * size as f64 / 2.0;
         let steps = (trials * (transient_steps + rows * steps_per_row)) as f64 + tangent_steps;
-        Cost { seconds: steps * step_seconds, bytes: 8 * (rows * trials * size) as u64 }
+        // Mixing the sensors takes a copy of the recording.
+        let copies = if self.settings.conditions.is_some() { 2 } else { 1 };
+        Cost { seconds: steps * step_seconds, bytes: 8 * (copies * rows * trials * size) as u64 }
     }
 
     pub fn recorded_nodes(&self) -> usize {
@@ -97,8 +105,7 @@ impl Simulator {
                 positions.iter().enumerate().for_each(|(column, &position)| values[(row, column)] = state[position]);
             })?;
         }
-        let mut stream = Seed(settings.seed).stream("observation noise", &[]);
-        add_noise(values.as_mut_slice(), settings.observation_noise.sqrt(), &mut stream);
+        sensors::measure(&mut values, settings);
         let (series, grouping) = self.labelled(values)?;
         let lyapunov_exponents = self.lyapunov_exponents(&state);
         let diagnostics = Diagnostics {
@@ -132,9 +139,10 @@ impl Simulator {
         let settings = &self.settings;
         let mut stream = Seed(settings.seed).stream("trial", &[trial]);
         let mut dynamics = systems::start(settings, &self.network, &mut stream);
+        let mut forcing = Forcing::new(settings, trial);
         for row in 0..settings.rows {
             let steps = if row == 0 { settings.transient_steps } else { settings.steps_per_row };
-            (0..steps).for_each(|_| dynamics.advance(&mut stream));
+            (0..steps).for_each(|_| dynamics.advance(forcing.advance(), &mut stream));
             dynamics.read(state);
             if !state.iter().all(|value| value.abs() < RUNAWAY) {
                 let time = (settings.transient_steps + row * settings.steps_per_row) as f64 * settings.step;

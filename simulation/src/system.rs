@@ -84,6 +84,18 @@ impl System {
         }
     }
 
+    /// An outside force of size 1: one that shows plainly, and leaves the system its own dynamics.
+    pub(crate) fn unit_force(self) -> Option<f64> {
+        match self {
+            Self::Lorenz | Self::LorenzWeighted => Some(20.0),
+            Self::Lorenz96 => Some(10.0),
+            Self::Kuramoto | Self::Neurons | Self::Var => Some(1.0),
+            Self::Delay => Some(0.5),
+            Self::Tent => Some(0.2),
+            Self::Boolean => None,
+        }
+    }
+
     /// What to change when it diverges.
     pub(crate) fn advice(self) -> &'static str {
         match self {

@@ -26,7 +26,7 @@ impl Simulate {
     /// Also writes the files, and returns their summary.
     pub fn store(&self, system: System, output: &Output) -> Result<(Simulated, Value)> {
         let simulator = self.simulator(system)?;
-        let digest = blake3::hash(format!("{simulator:?}").as_bytes()).to_string();
+        let digest = blake3::hash(simulator.identity().as_bytes()).to_string();
         let inputs = Vec::from_iter(self.options.network_file().map(PathBuf::from));
         let folder = output.claim(Kind::Simulation, &[digest], &inputs)?;
         let simulated = simulator.run()?;

@@ -21,7 +21,7 @@ impl Boolean {
 }
 
 impl Dynamics for Boolean {
-    fn advance(&mut self, stream: &mut Stream) {
+    fn advance(&mut self, _force: &[f64], stream: &mut Stream) {
         // A node whose probability was impossible stays undefined, which the recorder reports.
         self.links.gather(self.x.past(), &mut self.next);
         for (next, last) in self.next.iter_mut().zip(self.x.past()) {

@@ -6,7 +6,7 @@
 
 use crate::coupling::{Coupling, History};
 use crate::draws::{add_noise, uniform};
-use crate::dynamics::Dynamics;
+use crate::dynamics::{Dynamics, add_force};
 use crate::settings::Settings;
 use reslink_common::Stream;
 use std::f64::consts::PI;
@@ -44,11 +44,11 @@ impl Delay {
         let kick = (2.0 * settings.noise.unwrap_or_default()).sqrt();
         let (x, light, next) = (vec![0.0; nodes], History::new(nodes, 3), vec![0.0; nodes]);
         let mut delay = Self { links, loop_delay, kick, filter: band_pass(), x, y, light, next };
-        (0..LOOPS_ALONE * depth).for_each(|_| delay.step(false, stream));
+        (0..LOOPS_ALONE * depth).for_each(|_| delay.step(false, &[], stream));
         delay
     }
 
-    fn step(&mut self, linked: bool, stream: &mut Stream) {
+    fn step(&mut self, linked: bool, force: &[f64], stream: &mut Stream) {
         let (nodes, y) = (self.x.len(), self.y.past());
         let own = &y[(self.loop_delay - 1) * nodes..][..nodes];
         if linked {
@@ -57,6 +57,7 @@ impl Delay {
         } else {
             self.x.copy_from_slice(own);
         }
+        add_force(&mut self.x, force, 1.0);
         add_noise(&mut self.x, self.kick, stream);
         self.next.iter_mut().zip(&self.x).for_each(|(light, x)| *light = 0.5 - 0.5 * libm::sin(2.0 * x));
         self.light.push(&self.next);
@@ -69,8 +70,8 @@ impl Delay {
 }
 
 impl Dynamics for Delay {
-    fn advance(&mut self, stream: &mut Stream) {
-        self.step(true, stream);
+    fn advance(&mut self, force: &[f64], stream: &mut Stream) {
+        self.step(true, force, stream);
     }
 
     fn read(&self, variables: &mut [f64]) {

@@ -2,7 +2,7 @@
 
 use crate::coupling::{Coupling, History};
 use crate::draws::{add_noise, uniform};
-use crate::dynamics::Dynamics;
+use crate::dynamics::{Dynamics, add_force};
 use crate::settings::Settings;
 use reslink_common::Stream;
 
@@ -25,12 +25,13 @@ impl Tent {
 }
 
 impl Dynamics for Tent {
-    fn advance(&mut self, stream: &mut Stream) {
+    fn advance(&mut self, force: &[f64], stream: &mut Stream) {
         self.x.iter_mut().for_each(|x| *x = 1.0 - (2.0 * *x - 1.0).abs());
         self.folded.push(&self.x);
         let past = self.folded.past();
         self.links.gather(past, &mut self.x);
         self.x.iter_mut().zip(past).zip(&self.links.strength).for_each(|((x, own), sum)| *x += own * (1.0 - sum));
+        add_force(&mut self.x, force, 1.0);
         add_noise(&mut self.x, self.kick, stream);
         self.x
             .iter_mut()

@@ -2,7 +2,7 @@
 
 use crate::coupling::{Coupling, History};
 use crate::draws::add_noise;
-use crate::dynamics::Dynamics;
+use crate::dynamics::{Dynamics, add_force};
 use crate::settings::Settings;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -40,7 +40,7 @@ impl Var {
 }
 
 impl Dynamics for Var {
-    fn advance(&mut self, stream: &mut Stream) {
+    fn advance(&mut self, force: &[f64], stream: &mut Stream) {
         let [push, shared]: [f64; 2] = [(); 2].map(|()| stream.sample(StandardNormal));
         self.drift = PERSISTENCE * self.drift + (1.0 - PERSISTENCE * PERSISTENCE).sqrt() * push;
         // The second term keeps the mean of the squared size at 1.
@@ -49,6 +49,7 @@ impl Dynamics for Var {
         for (next, last) in self.next.iter_mut().zip(self.x.past()) {
             *next += self.memory * last + size * self.shared_kick * shared;
         }
+        add_force(&mut self.next, force, 1.0);
         add_noise(&mut self.next, size * self.own_kick, stream);
         self.x.push(&self.next);
     }

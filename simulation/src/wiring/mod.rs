@@ -8,6 +8,7 @@ use crate::system::System;
 use rand::RngExt;
 use rand::seq::index;
 use reslink_common::{Edge, Network, Seed, Stream};
+use std::collections::BTreeSet;
 
 const MOST_NODES: usize = 5_000;
 const MOST_LAYERS: usize = 100;
@@ -31,6 +32,10 @@ pub(crate) fn build(system: System, options: &Options, file: Option<&Network>) -
     if options.transpose {
         network = network.transposed();
     }
+    if let Some(share) = options.conditions.hub {
+        require(file.is_none(), "hub", "the network file settles this")?;
+        add_hub(&mut network, share, &mut seed.stream("hub", &[]))?;
+    }
     let mut stream = seed.stream("weights", &[]);
     if let Some(Span(low, high)) = options.weights {
         require(low <= high && (high - low).is_finite(), "weights", "expected finite numbers")?;
@@ -53,6 +58,20 @@ pub(crate) fn build(system: System, options: &Options, file: Option<&Network>) -
     }
     require(network.edges.iter().filter_map(|edge| edge.lag).all(possible), "network", limits)?;
     Ok(network)
+}
+
+/// Links the first node to a share of the others, beside the links that it has.
+fn add_hub(network: &mut Network, share: f64, stream: &mut Stream) -> Result<()> {
+    require((0.0..=1.0).contains(&share), "hub", "expected a share from 0 to 1")?;
+    let others = network.nodes.len() - 1;
+    let drawn = index::sample(stream, others, (share * others as f64).round() as usize);
+    let mut targets: BTreeSet<usize> = drawn.into_iter().map(|other| other + 1).collect();
+    for edge in network.edges.iter().filter(|edge| edge.source == 0) {
+        targets.remove(&edge.target);
+    }
+    // They come last, so that the other links keep their drawn weights and delays.
+    network.edges.extend(targets.into_iter().map(|target| Edge::new(0, target)));
+    Ok(())
 }
 
 fn inhibit(network: &mut Network, share: f64, stream: &mut Stream) -> Result<()> {
@@ -127,6 +146,7 @@ fn lorenz96(options: &Options) -> Result<Network> {
     let rewired = [
         ("network", options.network.as_ref().is_some_and(|network| *network != Topology::Ring)),
         ("links", options.links.is_some()),
+        ("hub", options.conditions.hub.is_some()),
         ("transpose", options.transpose),
         ("weights", options.weights.is_some()),
         ("inhibitory", options.inhibitory.is_some()),

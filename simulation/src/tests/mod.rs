@@ -1,5 +1,7 @@
 //! Each recording is checked against its equations, written out again the plain way.
 
+mod conditions;
+
 use crate::coupling::absolute_radius;
 use crate::flow::Field;
 use crate::systems::Lorenz;
@@ -284,6 +286,17 @@ fn a_setting_that_is_unfit_or_would_be_ignored_is_refused_by_name() {
         "var --weights 0..inf",
         "var --trials 0",
         "lorenz --duration 0.001",
+        "boolean --rhythm 1",
+        "boolean --crosstalk 0.1",
+        "lorenz96 --hub 0.5",
+        "var --hub 2",
+        "var --missing 1.5",
+        "var --drift -1",
+        "var --low-pass NaN",
+        "var --evoked 1",
+        "var --baselines 1",
+        "var --rhythm-period 12",
+        "var --rhythm 1 --rhythm-period 1",
     ];
     for line in last_is_wrong {
         let (system, options) = parse(line);
