@@ -8,6 +8,7 @@ mod folder;
 mod graphml;
 mod inferred;
 mod outcome;
+mod remarks;
 mod report;
 mod simulated;
 pub mod sweep;
@@ -21,4 +22,5 @@ pub use inferred::{
     curve_table, evaluation_bundle, evaluation_fields, inferred_bundle, inferred_summary, inferred_tables,
 };
 pub use outcome::bundle;
+pub use remarks::remarks;
 pub use simulated::simulated_bundle;

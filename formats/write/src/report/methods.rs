@@ -24,6 +24,11 @@ impl Methods {
             ),
             account.paragraph.clone(),
         ];
+        let unsaid = findings.allowances.iter().filter(|&clause| !account.paragraph.contains(clause));
+        let unsaid = Vec::from_iter(unsaid.map(String::as_str));
+        if !unsaid.is_empty() {
+            sentences.push(format!("The following was found and allowed for: {}.", unsaid.join("; ")));
+        }
         if let Some(most) = findings.links.iter().filter_map(|link| link.surrogates).max() {
             sentences.push(if testing.sequential {
                 citations.push(SEQUENTIAL.to_owned());
@@ -37,13 +42,21 @@ impl Methods {
             let (tested, passed) = (calls.len(), calls.iter().filter(|&&passed| passed).count());
             let (correction, level) = (testing.correction.title(), testing.fdr);
             sentences.push(format!("Of {tested} links tested, {passed} passed {correction} at {level}."));
-            sentences
-                .push("A link means that the source helps to predict the target; it need not be anatomical.".into());
+            sentences.push(meaning(findings).to_owned());
             citations.push(source_of(testing.correction).to_owned());
         }
         citations.sort();
         citations.dedup();
         Self { paragraph: sentences.join(" "), citations }
+    }
+}
+
+fn meaning(findings: &Findings) -> &'static str {
+    if findings.links.iter().any(|link| link.p_predictive.is_some() && link.p_predictive != link.p) {
+        "A link means that the source helps to predict the target, and that none of the rival explanations tested \
+         accounts for it; it need not be anatomical."
+    } else {
+        "A link means that the source helps to predict the target; it need not be anatomical."
     }
 }
 

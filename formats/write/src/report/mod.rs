@@ -4,8 +4,8 @@ mod histogram;
 mod methods;
 
 use reslink_common::{Cell, Table};
-use reslink_inference::Link;
 use reslink_inference::evaluation::Point;
+use reslink_inference::{Findings, Link, SameStep};
 use reslink_job::Inferred;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -33,6 +33,10 @@ struct Links<'a> {
     null_sd: Vec<Option<f32>>,
     surrogates: Vec<Option<usize>>,
     note: Vec<Option<&'a str>>,
+    /// Only where it is not `p`.
+    p_predictive: Vec<Option<f64>>,
+    explained_by: Vec<Option<&'a str>>,
+    rows: Vec<Option<usize>>,
     truth: &'a [Option<bool>],
 }
 
@@ -54,6 +58,9 @@ pub(crate) fn report(inferred: &Inferred, summary: &Map<String, Value>) -> Vec<u
         null_sd: single(|link| link.null_sd),
         surrogates: shown.iter().map(|link| link.surrogates).collect(),
         note: shown.iter().map(|link| link.note.as_deref()).collect(),
+        p_predictive: shown.iter().map(|link| link.p_predictive.filter(|&p| Some(p) != link.p)).collect(),
+        explained_by: shown.iter().map(|link| link.explained_by.as_deref()).collect(),
+        rows: shown.iter().map(|link| link.rows).collect(),
         truth: &labels[..labels.len().min(MOST_LINKS)],
     };
     let rest = json!({
@@ -61,6 +68,8 @@ pub(crate) fn report(inferred: &Inferred, summary: &Map<String, Value>) -> Vec<u
         "curve": thinned(curve),
         "histogram": histogram::Histogram::new(&findings.links, labels),
         "tables": crate::diagnostics::method_tables(findings).map(|found| table(&found)).collect::<Vec<_>>(),
+        "remarks": crate::remarks::remarks(findings),
+        "sameStep": same_step(findings),
         "methods": methods::Methods::new(findings),
     });
     // No "<" is left that could close the script element.
@@ -71,6 +80,11 @@ pub(crate) fn report(inferred: &Inferred, summary: &Map<String, Value>) -> Vec<u
          <script>\n\"use strict\";\n{SCRIPT}</script>\n"
     )
     .into_bytes()
+}
+
+/// The best of the significant pairs.
+fn same_step(findings: &Findings) -> Vec<&SameStep> {
+    findings.same_step.iter().filter(|pair| pair.significant).take(MOST_TABLE_ROWS).collect()
 }
 
 /// Rates and precision, at the points where the curves have moved visibly.

@@ -1,7 +1,7 @@
 // Fills the page, and keeps the network and the table in step with the controls.
 
 const PAGE_ROWS = 100;
-const [links, { summary, curve, histogram, tables, methods }] = JSON.parse(byId("data").textContent);
+const [links, { summary, curve, histogram, tables, remarks, sameStep, methods }] = JSON.parse(byId("data").textContent);
 const names = summary.nodes.map((node) => node.name);
 const everyLink = links.source.map((_, link) => link);
 const columns = {
@@ -9,6 +9,7 @@ const columns = {
   target: (link) => names[links.target[link]],
   ...Object.fromEntries(["score", "strength", "lag", "p", "q"].map((name) => [name, (link) => links[name][link]])),
   ...(links.truth.length ? { truth: (link) => ({ true: "link", false: "none" })[links.truth[link]] } : {}),
+  ...(links.explained_by.some(Boolean) ? { "explained by": (link) => links.explained_by[link] } : {}),
   ...(links.note.some(Boolean) ? { note: (link) => links.note[link] } : {}),
 };
 const state = { passing: [], listed: [], page: 0, sortBy: "score", descending: true, chosen: 0 };
@@ -26,6 +27,7 @@ function showHeader() {
   for (const [name, value] of Object.entries(headlines)) {
     if (value != null) byId("headlines").append(html("div", {}, html("dt", {}, name), html("dd", {}, String(value))));
   }
+  fill(byId("remarks"), {}, remarks.map((remark) => html("li", {}, remark)));
   const cut = everyLink.length < summary.links ? [`This page holds the best ${everyLink.length} pairs; links.csv has all.`] : [];
   fill(byId("warnings"), {}, [...summary.warnings, ...cut].map((warning) => html("li", {}, warning)));
 }
@@ -35,6 +37,17 @@ function table(header, rows) {
 }
 
 const cellsOf = (values) => values.map((value) => html("td", {}, format(value)));
+
+function showSameStep() {
+  const header = ["a", "b", "partial correlation", "p", "q", "direction"].map((name) => html("th", {}, name));
+  const rows = sameStep.map(({ a, b, strength, p, q, driver }) => {
+    const direction = driver == null ? "unknown" : `${names[driver]} → ${names[driver === a ? b : a]}`;
+    return html("tr", {}, cellsOf([names[a], names[b], strength, p, q, direction]));
+  });
+  byId("same-step").hidden = !rows.length;
+  byId("same-step").querySelector(".scroll").append(table(header, rows));
+  if (rows.length < summary.same_step_significant) byId("same-step").append(`These are the best ${rows.length}; same_step.csv has all.`);
+}
 
 function showNotes() {
   byId("diagnostics").hidden = !tables.length;
@@ -136,4 +149,5 @@ drawMatrix(names, links, choose);
 drawNull(names, links, state.chosen);
 drawHistogram(histogram, links.truth.length > 0);
 drawCurves(curve, summary);
+showSameStep();
 showNotes();

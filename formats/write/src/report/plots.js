@@ -77,21 +77,35 @@ function drawMatrix(names, links, choose) {
   showFigure("matrix", canvas(size, size, grid, axes, bar, titles), "Each pair's score; white has none. Click one to choose it.");
 }
 
+// What is known of a link's test, in sentences.
+function describeTest(links, link) {
+  const predictive = links.p_predictive[link], rival = links.explained_by[link], rows = links.rows[link];
+  const tested = `p = ${format(links.p[link])}, q = ${format(links.q[link])}`;
+  const drawn = links.surrogates[link] ? `, from ${links.surrogates[link]} surrogates` : "";
+  return [
+    predictive == null ? `${tested}${drawn}.` : `as a direct link, ${tested}. As a predictor, p = ${format(predictive)}${drawn}.`,
+    rival && `It is explained by ${rival}.`,
+    rows && `It rests on ${rows} rows.`,
+  ].filter(Boolean).join(" ");
+}
+
 function drawNull(names, links, link) {
   const name = `${names[links.source[link]]} → ${names[links.target[link]]}`;
   const observed = links.statistic[link], mean = links.null_mean[link], deviation = links.null_sd[link] ?? 0;
-  const tested = `${name}: p = ${format(links.p[link])}, q = ${format(links.q[link])}`;
+  const tested = `${name}: ${describeTest(links, link)}`;
   if (observed == null || mean == null) {
-    return showFigure("null", null, links.p[link] == null ? `${name}: ${links.note[link] ?? "not tested"}.` : `${tested}.`);
+    return showFigure("null", null, links.p[link] == null ? `${name}: ${links.note[link] ?? "not tested"}.` : tested);
   }
   const low = Math.min(observed, mean - 2 * deviation), high = Math.max(observed, mean + 2 * deviation), margin = (high - low) / 12;
-  const picture = chart({ xRange: [low - margin, high + margin], yRange: [0, 1], xTitle: `test statistic of ${name}` }, (x, y) => [
+  // The statistic and its null are those of the plain test of prediction.
+  const rivalled = links.p_predictive[link] != null, xTitle = `${rivalled ? "predictive " : ""}test statistic of ${name}`;
+  const picture = chart({ xRange: [low - margin, high + margin], yRange: [0, 1], xTitle }, (x, y) => [
     ...[2, 1].map((k) => svg("rect", { x: x(mean - k * deviation), y: y(0.7), width: x(mean + k * deviation) - x(mean - k * deviation), height: y(0.3) - y(0.7), fill: GREY, opacity: 0.35 })),
     svg("path", { d: `M${x(mean)} ${y(0.7)}V${y(0.3)}`, stroke: INK, "stroke-width": 2 }),
     svg("path", { d: `M${x(observed)} ${y(0.9)}V${y(0.1)}`, stroke: BLUE, "stroke-width": 3 }),
     ...legend(["null: mean, 1 and 2 SD", { stroke: GREY, "stroke-width": 10 }], ["observed", { stroke: BLUE }]),
   ]);
-  showFigure("null", picture, links.surrogates[link] ? `${tested}, from ${links.surrogates[link]} surrogates.` : `${tested}.`);
+  showFigure("null", picture, rivalled ? `${tested} The plot shows the test as a predictor.` : tested);
 }
 
 function drawHistogram(histogram, hasTruth) {

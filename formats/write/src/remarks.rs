@@ -1,0 +1,43 @@
+//! What a method found beside its links, in the same words for the terminal and the report.
+
+use reslink_common::{printable, shortened};
+use reslink_inference::Findings;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+const MOST_RIVALS: usize = 3;
+const LONGEST_RIVAL: usize = 80;
+
+/// Printable sentences on what was allowed for, on the pairs that rivals explain, and on same-step pairs.
+pub fn remarks(findings: &Findings) -> Vec<String> {
+    let allowed = findings.allowances.iter().map(|clause| format!("Found and allowed for: {}", printable(clause)));
+    allowed.chain(explained(findings)).chain(same_step(findings)).collect()
+}
+
+fn explained(findings: &Findings) -> Option<String> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for rival in findings.links.iter().filter_map(|link| link.explained_by.as_deref()) {
+        *counts.entry(rival).or_default() += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    let pairs = |counts: &[(&str, usize)]| counts.iter().map(|(_, count)| count).sum::<usize>();
+    let (named, rest) = counts.split_at(counts.len().min(MOST_RIVALS));
+    let named = named.iter().map(|(rival, count)| format!("{count} by {}", shortened(rival, LONGEST_RIVAL)));
+    let rest = (!rest.is_empty()).then(|| format!("{} by others", pairs(rest)));
+    let rivals = Vec::from_iter(named.chain(rest)).join("; ");
+    match pairs(&counts) {
+        0 => None,
+        1 => Some(format!("1 more pair is predictive, but is explained without a direct link: {rivals}")),
+        count => Some(format!("{count} more pairs are predictive, but are explained without a direct link: {rivals}")),
+    }
+}
+
+fn same_step(findings: &Findings) -> Option<String> {
+    let pairs = match findings.same_step.iter().filter(|pair| pair.significant).count() {
+        0 => return None,
+        1 => "1 pair moves".to_owned(),
+        count => format!("{count} pairs move"),
+    };
+    Some(format!("{pairs} together within a row, through a fast link, crosstalk or a common cause"))
+}
