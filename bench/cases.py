@@ -21,9 +21,13 @@ class Result:
     auroc: float | None
 
 
-def by_pair(path: Path) -> Rows:
+def read_rows(path: Path) -> list[dict[str, str]]:
     with path.open(newline="") as file:
-        return {(row["source"], row["target"]): row for row in csv.DictReader(file)}
+        return list(csv.DictReader(file))
+
+
+def by_pair(path: Path) -> Rows:
+    return {(row["source"], row["target"]): row for row in read_rows(path)}
 
 
 @contextmanager
