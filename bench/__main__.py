@@ -25,6 +25,6 @@ if unknown := set(parts) - set(PARTS):
 if timed := [SPEED[part](not arguments.quick) for part in parts if part in SPEED]:
     print_table(comparison.HEADER, (row.cells() for row in chain(*timed)))
 if "accuracy" in parts:
-    print_table(accuracy.HEADER, accuracy.rows(draws=1 if arguments.quick else 5))
+    accuracy.print_accuracy(draws=1 if arguments.quick else 5)
 if "kernels" in parts:
     sys.stdout.write(run(built("kernels")).output)

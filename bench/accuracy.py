@@ -1,70 +1,116 @@
-"""AUROC and false positives with default settings, beside the peers on the same draws."""
+"""AUROC and false positives: `python -m bench.accuracy [--only reslink|peers] [--draws N]`.
 
+reslink runs with its defaults. A peer is told the true delays, runs with each setting that suits the system, and
+keeps the one with the best AUROC, which is named. The peers' results are kept in target/peers.
+"""
+
+import argparse
+import hashlib
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import permutations
+from pathlib import Path
 from statistics import mean
-from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
-import reslink
-from bench import peers
-from bench.peers import Array, Found
+from bench.cases import by_pair, infer_folder, simulated
+from bench.harness import ROOT, print_table
+from bench.scoring import Found, auroc
+from bench.systems import SYSTEMS, System
 
 NODES, ROWS = 12, 1000
+NAMES = [f"n{node:02}" for node in range(NODES)]
+PAIRS = list(permutations(NAMES, 2))
 # No method's constants were chosen on these seeds.
 FIRST_SEED = 9000
-SYSTEMS: dict[str, dict[str, Any]] = {
-    "linear": {"system": "var", "links": 24, "coupling": 0.1},
-    "linear, shared noise": {"system": "var", "links": 24, "coupling": 0.1, "shared_noise": 0.7},
-    "linear, changing variance": {"system": "var", "links": 24, "coupling": 0.1, "volatility": 0.8},
-    "linear, long delays": {"system": "var", "links": 24, "delay": "5..40"},
-    "tent maps": {"system": "tent", "links": 24},
-    "Kuramoto": {"system": "kuramoto", "links": 24},
-    "rate neurons, calcium": {"system": "neurons", "links": 24, "observation_noise": 1e-3},
-    "Lorenz, x only": {"system": "lorenz", "links": 18, "observe": "x", "lyapunov_time": 0},
-    "Lorenz-96": {"system": "lorenz96", "forcing": 20},
-}
+CACHE = ROOT / "target/peers"
+METHODS = {"reservoir": [], "jacobian": [], "granger": [], "te": ["--surrogates", "0"]}
 
 
-def ours(**options: Any) -> Callable[[Array], Found]:
-    def find(series: Array) -> Found:
-        result = reslink.infer(series, progress=False, **options)
-        return np.nan_to_num(result.to_numpy("score")), None if "surrogates" in options else result.to_numpy("p")
+@dataclass(frozen=True)
+class Verdict:
+    auroc: float
+    # The share of non-links with p <= 0.05.
+    false_positives: float | None
+    setting: str = ""
 
-    return find
-
-
-TOOLS = {
-    "`reservoir`": ours(),
-    "`jacobian`": ours(method="jacobian"),
-    "`granger`": ours(method="granger"),
-    "`te`": ours(method="te", surrogates=0),
-    "PCMCI": peers.pcmci,
-    "statsmodels": peers.granger,
-    "ennemi": peers.ksg,
-}
-HEADER = ["system", *TOOLS]
+    def __str__(self) -> str:
+        rate = "" if self.false_positives is None else f"({self.false_positives:.2f})"
+        return " ".join(filter(None, [f"{self.auroc:.3f}", rate, self.setting]))
 
 
-def judge(tool: Callable[[Array], Found], draws: list[reslink.Simulation]) -> tuple[float, float | None]:
-    """The mean AUROC, and the share of non-links with p <= 0.05."""
-    areas, small, pairs = list[float](), list[bool](), ~np.eye(NODES, dtype=bool)
+Column = Callable[[System, Sequence[Path]], Verdict]
+
+
+def judge(find: Callable[[Path], Found], draws: Sequence[Path]) -> Verdict:
+    """`find` gives a score and a p-value for each of the pairs."""
+    areas, small = list[float](), list[bool]()
     for draw in draws:
-        linked = np.zeros((NODES, NODES), dtype=bool)
-        linked[tuple([draw.nodes.index(name) for name in draw.truth[end]] for end in ("source", "target"))] = True
+        truth = by_pair(draw / "truth.csv")
+        linked, (scores, p) = np.array([pair in truth for pair in PAIRS]), find(draw)
+        areas.append(auroc(np.nan_to_num(scores, nan=-np.inf), linked))
+        small += [] if p is None else (p[~linked] <= 0.05).tolist()
+    return Verdict(mean(areas), mean(small) if small else None)
+
+
+def ours(method: str) -> Column:
+    def find(draw: Path) -> Found:
+        links = infer_folder(draw, "--method", method, *METHODS[method]).links
+        scores, p = (np.array([float(links[pair][name] or "nan") for pair in PAIRS]) for name in ("score", "p"))
+        return scores, None if np.isnan(p).all() else p
+
+    return lambda _, draws: judge(find, draws)
+
+
+def cached(peer: partial[Found], draw: Path) -> Found:
+    series = np.loadtxt(draw / "series.csv", delimiter=",", skiprows=1)
+    call = f"{peer.func.__name__}{sorted(peer.keywords.items())}"
+    path = CACHE / f"{hashlib.sha256(call.encode() + series.tobytes()).hexdigest()}.npy"
+    if not path.exists():
         with warnings.catch_warnings(action="ignore"):
-            scores, p = tool(np.array(draw.values))
-        areas.append(float(roc_auc_score(linked[pairs], scores[pairs])))
-        small += [] if p is None else (p[pairs & ~linked] <= 0.05).tolist()
-    return mean(areas), mean(small) if small else None
+            found = [matrix[~np.eye(NODES, dtype=bool)] for matrix in peer(series) if matrix is not None]
+        CACHE.mkdir(parents=True, exist_ok=True)
+        np.save(path, found)
+    scores, *p = np.load(path)
+    return scores, p[0] if p else None
 
 
-def rows(draws: int) -> Iterator[list[str]]:
+def theirs(settings_for: Callable[[System], Iterator[tuple[str, partial[Found]]]]) -> Column:
+    def best(system: System, draws: Sequence[Path]) -> Verdict:
+        verdicts = {name: judge(partial(cached, peer), draws) for name, peer in settings_for(system)}
+        name = max(verdicts, key=lambda name: verdicts[name].auroc)
+        return replace(verdicts[name], setting=name if len(verdicts) > 1 else "")
+
+    return best
+
+
+def rows(columns: Sequence[Column], draws: int) -> Iterator[Sequence[object]]:
     table = []
     for name, system in SYSTEMS.items():
-        simulations = [reslink.simulate(**system, nodes=NODES, rows=ROWS, seed=FIRST_SEED + n) for n in range(draws)]
-        table.append([judge(tool, simulations) for tool in TOOLS.values()])
-        yield [name, *(f"{area:.3f}" + ("" if rate is None else f" ({rate:.2f})") for area, rate in table[-1])]
-    yield ["mean", *(f"{mean(area for area, _ in column):.3f}" for column in zip(*table, strict=True))]
+        recipe = f"{system.recipe} --nodes {NODES} --rows {ROWS}"
+        with ExitStack() as stack:
+            folders = [stack.enter_context(simulated(recipe, FIRST_SEED + draw)) for draw in range(draws)]
+            table.append([column(system, folders) for column in columns])
+        yield name, *table[-1]
+    yield "mean", *(f"{mean(verdict.auroc for verdict in column):.3f}" for column in zip(*table, strict=True))
+
+
+def print_accuracy(draws: int, only: str | None = None) -> None:
+    columns = {} if only == "peers" else {f"`{method}`": ours(method) for method in METHODS}
+    if only != "reslink":
+        # Imported here, so that reslink's own columns need no peer installed.
+        from bench.peers import PEERS
+
+        columns |= {name: theirs(settings_for) for name, settings_for in PEERS.items()}
+    print_table(["system", *columns], rows(list(columns.values()), draws))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
+    parser.add_argument("--only", choices=["reslink", "peers"], help="leave out the other columns")
+    parser.add_argument("--draws", type=int, default=5, help="of each system (default: 5)")
+    print_accuracy(**vars(parser.parse_args()))

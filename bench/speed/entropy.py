@@ -11,7 +11,7 @@ from statsmodels.tsa.api import VAR
 from statsmodels.tsa.stattools import grangercausalitytests
 
 from bench.harness import reslink, timed
-from bench.peers import Array
+from bench.scoring import Array
 from bench.speed.comparison import Comparison, inference
 from reslink import simulate
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from bench.harness import Measure, print_table, reslink, timed
-from bench.peers import Array
+from bench.scoring import Array
 from bench.speed.comparison import Comparison
 from reslink import simulate
 
