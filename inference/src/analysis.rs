@@ -1,6 +1,8 @@
+use crate::adjustment::Survey;
+use crate::methods::MethodName;
 use crate::significance::{Null, Testing};
 use crate::{Dataset, Estimates, Findings, Options, Prepared, Result, Study};
-use reslink_common::{Gaps, Seed};
+use reslink_common::{Gaps, Recording, Seed};
 use reslink_tasks::Plan;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -22,25 +24,14 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(dataset: Arc<Dataset>, options: &Options) -> Result<Self> {
-        let (method, mut recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
-        let gaps = Arc::new(Gaps::of(&recording));
-        if gaps.count() > 0 {
-            gaps.fill(Arc::make_mut(&mut recording));
-        }
+        let (method, recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
         let (links, bytes) = (recording.link_count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
-        let seed = Seed(options.seed.unwrap_or_default());
-        let mut study = Study { recording, gaps, lags: options.lags, null: options.null, testing, seed };
-        let Prepared { settings, plan, table_rows } = match links {
-            // There is still a result, which says why.
-            0 => {
-                let estimates = Estimates { warnings: vec!["no link is testable".to_owned()], ..Estimates::default() };
-                Prepared { settings: Value::Null, plan: Plan::ready(estimates), table_rows: 0 }
-            }
-            _ => options.methods.prepare(method, &mut study)?,
-        };
-        let settings =
-            json!({"method": method, "null": study.null, "testing": study.testing, "seed": seed, "own": settings});
+        let (study, Prepared { settings, plan, table_rows }) = prepare(recording.clone(), method, testing, options)?;
+        let settings = json!({
+            "method": method, "null": study.null, "testing": study.testing, "seed": study.seed, "own": settings,
+            "unadjusted": options.unadjusted,
+        });
 
         let too_few = study.testing.shortfall(links).filter(|_| study.null != Some(Null::FTest));
         let drawn = study.testing.surrogates;
@@ -48,11 +39,50 @@ impl Analysis {
             .then(|| format!("the series has only {drawn} shifts, so no more surrogates than that are drawn"));
         let warnings: Vec<String> = dataset.warnings.iter().cloned().chain(capped).chain(too_few).collect();
         let result_bytes = (dataset.nodes.len().pow(2) * BYTES_PER_LINK + table_rows * BYTES_PER_TABLE_ROW) as u64;
+
+        // A paper's preset reproduces the paper, which took its data as they were.
+        let adjusts = links > 0 && !options.unadjusted && options.methods.jacobian.preset.is_none();
+        let (mut plan, options) = (plan.map(move |estimates| Ok((study.clone(), estimates))), options.clone());
+        if adjusts {
+            plan = Plan::new(Survey::new(recording.clone())).then(&plan.clone(), move |verdict| {
+                let Some(adjusted) = verdict.apply(&recording) else { return Ok(plan.clone()) };
+                let (study, prepared) = prepare(adjusted.into(), method, testing, &options)?;
+                let clauses = verdict.clauses(&recording);
+                Ok(prepared.plan.map(move |mut estimates| {
+                    estimates.allowances.splice(0..0, clauses.clone());
+                    Ok((study.clone(), estimates))
+                }))
+            });
+        }
         let early = warnings.clone();
-        let plan = plan.holding(bytes).map(move |mut estimates| {
+        let plan = plan.holding(if adjusts { 2 * bytes } else { bytes }).map(move |(study, mut estimates)| {
             estimates.warnings.splice(0..0, early.clone());
             Ok(Findings::new(&dataset, method, &study, estimates)?)
         });
         Ok(Self { settings, warnings, plan, result_bytes })
     }
+}
+
+/// Fills the gaps, and readies the method.
+fn prepare(
+    mut recording: Arc<Recording>,
+    method: MethodName,
+    testing: Testing,
+    options: &Options,
+) -> Result<(Study, Prepared)> {
+    let gaps = Arc::new(Gaps::of(&recording));
+    if gaps.count() > 0 {
+        gaps.fill(Arc::make_mut(&mut recording));
+    }
+    let seed = Seed(options.seed.unwrap_or_default());
+    let mut study = Study { recording, gaps, lags: options.lags, null: options.null, testing, seed };
+    let prepared = match study.recording.link_count() {
+        // There is still a result, which says why.
+        0 => {
+            let estimates = Estimates { warnings: vec!["no link is testable".to_owned()], ..Estimates::default() };
+            Prepared { settings: Value::Null, plan: Plan::ready(estimates), table_rows: 0 }
+        }
+        _ => options.methods.prepare(method, &mut study)?,
+    };
+    Ok((study, prepared))
 }

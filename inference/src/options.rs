@@ -27,6 +27,9 @@ pub struct Options {
     /// A link is significant when its corrected p-value, q, is at most this [default: 0.05]
     #[arg(long, value_name = "LEVEL")]
     pub fdr: Option<f64>,
+    /// Take the recording as it is: leave in shared cycles, evoked responses, baselines, drifts and wild values
+    #[arg(long)]
+    pub unadjusted: bool,
     /// The seed of all randomness [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,

@@ -1,0 +1,177 @@
+//! Spectral lines, such as those of seasons and mains hum.
+//!
+//! A cycle that is imposed from outside keeps its phase, so the spectrum is flat once a sinusoid is subtracted. The
+//! phase of a system's own oscillation wanders, which leaves skirts on both sides of its peak.
+
+use super::sinusoid::Sinusoid;
+use super::trace::{Trace, autocorrelation, is_significant, mean, prewhitened, quantile};
+use realfft::{RealFftPlanner, RealToComplex};
+use reslink_common::Segment;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::sync::Arc;
+
+const SHORTEST_SEGMENT: usize = 32;
+/// In a segment. Anything slower is left to the drift.
+const FEWEST_CYCLES: f64 = 3.5;
+/// The skirts and the floor of a peak, in Fourier bins on each side.
+const SKIRT_BINS: f64 = 3.0;
+const FLOOR_BINS: f64 = 32.0;
+/// However many segments make a smaller ratio significant, a line is this many times its skirts and the floor.
+const PROMINENCE: f64 = 4.0;
+/// Skirts count from this many times the floor, if they are significant at this level.
+const SKIRTS: f64 = 2.0;
+const SKIRT_LEVEL: f64 = 0.01;
+/// A variable's search ends after so many lines, or so many peaks that are none.
+const MOST_LINES: usize = 24;
+const MOST_MISSES: usize = 2;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Line {
+    /// In cycles a row.
+    pub(super) frequency: f64,
+    /// Its power over that around it.
+    prominence: f64,
+}
+
+/// A line that several variables have.
+pub(super) struct Cycle {
+    pub frequency: f64,
+    pub variables: Vec<usize>,
+}
+
+/// The mean periodogram of a recording's longer segments.
+pub(super) struct Periodogram {
+    pieces: Vec<Range<usize>>,
+    /// The width of a Fourier bin, in cycles a row.
+    pub bin: f64,
+    transform: Arc<dyn RealToComplex<f64>>,
+}
+
+impl Periodogram {
+    pub fn new(segments: &[Segment]) -> Option<Self> {
+        let longest = segments.iter().map(|segment| segment.rows.len()).max().filter(|&n| n >= SHORTEST_SEGMENT)?;
+        // Much shorter ones would blur the lines.
+        let pieces = Vec::from_iter(segments.iter().map(|s| s.rows.clone()).filter(|rows| 2 * rows.len() >= longest));
+        let bin = mean(pieces.iter().map(|rows| rows.len() as f64)).recip();
+        Some(Self { pieces, bin, transform: RealFftPlanner::new().plan_fft_forward((2 * longest).next_power_of_two()) })
+    }
+
+    /// The lines of one variable. `level` is the chance that two variables like it share one by accident.
+    pub fn lines(&self, trace: &Trace, level: f64) -> Vec<Line> {
+        let memory = autocorrelation(&trace.values, trace.segments, 1);
+        let mut values = prewhitened(&trace.values, trace.segments, memory);
+        let (mut power, mut lines, mut misses) = (self.power(&values), Vec::new(), Vec::new());
+        let freedom = 2.0 * self.pieces.len() as f64;
+        // A median has about half the degrees of freedom of a mean.
+        let floor_freedom = freedom * FLOOR_BINS.min(0.25 / self.bin);
+        let is_line =
+            |ratio| ratio >= PROMINENCE && is_significant(ratio, freedom, floor_freedom, level * self.bin.sqrt());
+        while lines.len() < MOST_LINES && misses.len() < MOST_MISSES {
+            let Some((peak, _)) = self.highest_peak(&power, &misses).filter(|peak| is_line(peak.1)) else { break };
+            let (frequency, mut rest) = (self.refine(&values, peak), values.clone());
+            for rows in &self.pieces {
+                Sinusoid::fit(&values[rows.clone()], frequency).subtract_from(&mut rest[rows.clone()]);
+            }
+            let left = self.power(&rest);
+            let notch = self.around(frequency, 0.75);
+            let skirts =
+                mean(self.around(frequency, SKIRT_BINS + 0.5).filter(|at| !notch.contains(at)).map(|at| left[at]));
+            let floor = self.floor(&left, frequency);
+            let prominence = notch.map(|at| power[at]).fold(0.0, f64::max) / skirts.max(floor);
+            let wanders = skirts > SKIRTS * floor
+                && is_significant(skirts / floor, 2.0 * SKIRT_BINS * freedom, floor_freedom, SKIRT_LEVEL);
+            if is_line(prominence) && prominence.is_finite() && !wanders {
+                lines.push(Line { frequency, prominence });
+                (values, power) = (rest, left);
+            } else {
+                misses.push(frequency);
+            }
+        }
+        lines
+    }
+
+    /// The lines that at least two variables have, slowest first.
+    pub fn shared<'a>(&self, variables: impl Iterator<Item = &'a Vec<Line>>) -> Vec<Cycle> {
+        let mut lines =
+            Vec::from_iter(variables.zip(0..).flat_map(|(own, at)| own.iter().map(move |line| (*line, at))));
+        lines.sort_by(|a, b| a.0.frequency.total_cmp(&b.0.frequency));
+        let pool = |alike: &[(Line, usize)]| {
+            let weight = mean(alike.iter().map(|(line, _)| line.prominence));
+            let frequency = mean(alike.iter().map(|(line, _)| line.frequency * line.prominence)) / weight;
+            // The error of a frequency falls with the root of its prominence. Nodes with paces of their own differ by more.
+            let agrees = |line: &Line| (line.frequency - frequency).abs() <= self.bin * 2.0 / line.prominence.sqrt();
+            let variables = Vec::from_iter(alike.iter().filter(|(line, _)| agrees(line)).map(|&(_, at)| at));
+            variables.iter().any(|&at| at != variables[0]).then_some(Cycle { frequency, variables })
+        };
+        lines.chunk_by(|a, b| b.0.frequency - a.0.frequency < self.bin / 2.0).filter_map(pool).collect()
+    }
+
+    fn power(&self, values: &[f64]) -> Vec<f64> {
+        let (mut input, mut output) = (self.transform.make_input_vec(), self.transform.make_output_vec());
+        let mut power = vec![0.0; output.len()];
+        for rows in &self.pieces {
+            input.fill(0.0);
+            input.iter_mut().zip(&values[rows.clone()]).filter(|(_, x)| !x.is_nan()).for_each(|(cell, x)| *cell = *x);
+            self.transform.process(&mut input, &mut output).expect("the buffers are the transform's own");
+            power.iter_mut().zip(&output).for_each(|(sum, term)| *sum += term.norm_sqr());
+        }
+        power
+    }
+
+    /// The places in a periodogram within so many bins of a frequency.
+    fn around(&self, frequency: f64, bins: f64) -> Range<usize> {
+        let place = |frequency: f64| (frequency * self.transform.len() as f64).ceil() as usize;
+        place(frequency - bins * self.bin).max(1)..place(frequency + bins * self.bin).min(self.transform.complex_len())
+    }
+
+    /// The mean power about a frequency, from the median so that other lines do not raise it.
+    fn floor(&self, power: &[f64], frequency: f64) -> f64 {
+        let median_over_mean = (1.0 - 1.0 / (9.0 * self.pieces.len() as f64)).powi(3);
+        let mut near = Vec::from_iter(power[self.around(frequency, FLOOR_BINS)].iter().copied().step_by(2));
+        quantile(&mut near, 0.5) / median_over_mean
+    }
+
+    /// The frequency that stands highest above its floor, away from `misses`, and that ratio.
+    fn highest_peak(&self, power: &[f64], misses: &[f64]) -> Option<(f64, f64)> {
+        let size = self.transform.len() as f64;
+        let missed = Vec::from_iter(misses.iter().map(|&miss| self.around(miss, FLOOR_BINS.min(0.05 / self.bin))));
+        let (first, width) = ((FEWEST_CYCLES * self.bin * size) as usize, (FLOOR_BINS * self.bin * size) as usize);
+        let best_from = |start: usize| {
+            let open =
+                (start..power.len().min(start + width)).filter(|at| !missed.iter().any(|near| near.contains(at)));
+            let at = open.max_by(|&a, &b| power[a].total_cmp(&power[b]))?;
+            Some((at as f64 / size, power[at] / self.floor(power, at as f64 / size)))
+        };
+        (first..power.len()).step_by(width).filter_map(best_from).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// The best fitting frequency near a peak, from ever narrower parabolas.
+    fn refine(&self, values: &[f64], peak: f64) -> f64 {
+        let energy = |at| self.pieces.iter().map(|rows| Sinusoid::fit(&values[rows.clone()], at).energy).sum::<f64>();
+        [0.25, 0.02].into_iter().fold(peak, |frequency, bins| {
+            let step = bins * self.bin;
+            let [below, here, above] = [frequency - step, frequency, frequency + step].map(energy);
+            let bend = 2.0 * here - below - above;
+            if bend > 0.0 { frequency + step * ((above - below) / (2.0 * bend)).clamp(-2.0, 2.0) } else { frequency }
+        })
+    }
+}
+
+/// Subtracts a sinusoid of each frequency, with an amplitude and a phase for each segment. They are fitted after
+/// prewhitening, or slow changes would leak into them.
+pub(super) fn remove(trace: &mut Trace, frequencies: &[f64]) {
+    // A second round fits each line with the others gone, and with the memory of what is left.
+    for _ in 0..if frequencies.is_empty() { 0 } else { 2 } {
+        let memory = autocorrelation(&trace.values, trace.segments, 1);
+        let mut whitened = prewhitened(&trace.values, trace.segments, memory);
+        for Segment { rows, .. } in trace.segments.iter().filter(|s| 2 * s.rows.len() >= SHORTEST_SEGMENT) {
+            let pairs = whitened[rows.clone()].iter().filter(|value| !value.is_nan()).count();
+            for &frequency in frequencies.iter().filter(|&frequency| frequency * pairs as f64 >= 1.0) {
+                let sinusoid = Sinusoid::fit(&whitened[rows.clone()], frequency);
+                sinusoid.subtract_from(&mut whitened[rows.clone()]);
+                sinusoid.before_prewhitening(memory).subtract_from(&mut trace.values[rows.clone()]);
+            }
+        }
+    }
+}

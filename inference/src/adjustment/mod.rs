@@ -1,0 +1,16 @@
+//! What is taken out of a recording once, before any method runs: `wild` values, shared `cycles`, an `evoked` response,
+//! and the `trends` and baselines of trials.
+//!
+//! A task of the `survey` looks at a few variables, each alone, as a `trace`. What several of them show makes the
+//! `verdict`, which every process applies to its own copy of the recording.
+
+mod cycles;
+mod evoked;
+mod sinusoid;
+mod survey;
+mod trace;
+mod trends;
+mod verdict;
+mod wild;
+
+pub(crate) use survey::Survey;

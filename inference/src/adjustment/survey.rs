@@ -1,0 +1,88 @@
+//! The first stage of an analysis, which looks at each variable of the nodes.
+
+use super::cycles::{self, Periodogram};
+use super::evoked;
+use super::trace::Trace;
+use super::trends::Trend;
+use super::verdict::{Signs, Verdict};
+use super::wild::Jumps;
+use reslink_common::Recording;
+use reslink_tasks::{Cost, Fault, Stage};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// The chance that a test fires in some variable that has nothing to show.
+const LEVEL: f64 = 1e-3;
+/// Lines must also agree in frequency, which allows this level for each pair of variables and bins.
+const LINE_LEVEL: f64 = 0.02;
+const CELLS_PER_TASK: usize = 30_000;
+const SECONDS_PER_CELL: f64 = 1e-7;
+const BYTES_PER_ROW: usize = 200;
+
+pub(crate) struct Survey {
+    /// Its gaps are not filled.
+    recording: Arc<Recording>,
+    periodogram: OnceLock<Option<Periodogram>>,
+}
+
+impl Survey {
+    pub fn new(recording: Arc<Recording>) -> Self {
+        Self { recording, periodogram: OnceLock::new() }
+    }
+
+    fn periodogram(&self) -> Option<&Periodogram> {
+        self.periodogram.get_or_init(|| Periodogram::new(&self.recording.segments)).as_ref()
+    }
+
+    fn variable_count(&self) -> usize {
+        self.recording.covariates().start
+    }
+
+    fn variables_per_task(&self) -> usize {
+        CELLS_PER_TASK.div_ceil(self.recording.rows())
+    }
+
+    fn variables(&self, task: usize) -> Range<usize> {
+        task * self.variables_per_task()..self.variable_count().min((task + 1) * self.variables_per_task())
+    }
+
+    /// Whatever is found is taken out before the next search, which it would mislead.
+    fn examine(&self, variable: usize) -> Signs {
+        let (mut column, segments) = (self.recording.column(variable).to_vec(), &self.recording.segments);
+        let (jumps, count) = (Jumps::find(&column, segments), self.variable_count() as f64);
+        jumps.wild.iter().for_each(|&row| column[row] = f64::NAN);
+        let Some(mut trace) = Trace::new(&column, segments) else { return Signs { jumps, ..Signs::default() } };
+        let lines = self.periodogram().map(|all| all.lines(&trace, LINE_LEVEL / count)).unwrap_or_default();
+        cycles::remove(&mut trace, &Vec::from_iter(lines.iter().map(|line| line.frequency)));
+        let evoked = evoked::is_shown(&trace, LEVEL / count);
+        if evoked {
+            evoked::remove(&mut trace);
+        }
+        Signs { jumps, lines, evoked, trend: Some(Trend::find(&trace, LEVEL / count)) }
+    }
+}
+
+impl Stage for Survey {
+    type Part = Vec<Signs>;
+    type Output = Verdict;
+
+    fn task_count(&self) -> usize {
+        self.variable_count().div_ceil(self.variables_per_task())
+    }
+
+    fn cost(&self, task: usize) -> Cost {
+        let rows = self.recording.rows();
+        Cost {
+            seconds: (self.variables(task).len() * rows) as f64 * SECONDS_PER_CELL,
+            bytes: (rows * BYTES_PER_ROW) as u64,
+        }
+    }
+
+    fn run(&self, task: usize) -> Result<Vec<Signs>, Fault> {
+        Ok(self.variables(task).map(|variable| self.examine(variable)).collect())
+    }
+
+    fn combine(&self, parts: Vec<Vec<Signs>>) -> Result<Verdict, Fault> {
+        Ok(Verdict::new(&Vec::from_iter(parts.into_iter().flatten()), self.periodogram()))
+    }
+}

@@ -1,0 +1,87 @@
+//! One variable as the adjustments see it, and the statistics that they share.
+
+use reslink_common::Segment;
+use statrs::distribution::{ContinuousCDF, FisherSnedecor};
+use std::ops::Range;
+
+/// A variable with no more values than this is a series of symbols, from which nothing can be subtracted.
+const MOST_SYMBOLS: usize = 16;
+
+/// `(value - origin) / unit`, which keeps squares in range. NaN is a gap.
+pub(super) struct Trace<'a> {
+    pub values: Vec<f64>,
+    pub segments: &'a [Segment],
+    origin: f64,
+    unit: f64,
+}
+
+impl<'a> Trace<'a> {
+    /// Symbols have none.
+    pub fn new(column: &[f64], segments: &'a [Segment]) -> Option<Self> {
+        let mut symbols = Vec::new();
+        recorded(column).find(|value| {
+            symbols.extend((!symbols.contains(value)).then_some(*value));
+            symbols.len() > MOST_SYMBOLS
+        })?;
+        let origin = symbols[0] + mean(recorded(column).map(|value| value - symbols[0]));
+        let unit = mean(recorded(column).map(|value| (value - origin).abs()));
+        let values = column.iter().map(|value| (value - origin) / unit).collect();
+        unit.is_normal().then_some(Self { values, segments, origin, unit })
+    }
+
+    pub fn write(&self, column: &mut [f64]) {
+        column.iter_mut().zip(&self.values).for_each(|(cell, value)| *cell = self.origin + self.unit * value);
+    }
+
+    pub fn trials(&self) -> Vec<Range<usize>> {
+        let trials = self.segments.chunk_by(|a, b| a.trial == b.trial);
+        trials.map(|trial| trial[0].rows.start..trial[trial.len() - 1].rows.end).collect()
+    }
+}
+
+pub(super) fn recorded(values: &[f64]) -> impl Iterator<Item = f64> {
+    values.iter().copied().filter(|value| !value.is_nan())
+}
+
+/// Of those that are not NaN, and 0 if there are none.
+pub(super) fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) =
+        values.filter(|value| !value.is_nan()).fold((0.0, 0usize), |(sum, count), value| (sum + value, count + 1));
+    sum / count.max(1) as f64
+}
+
+pub(super) fn centre(values: &mut [f64]) {
+    let mean = mean(values.iter().copied());
+    values.iter_mut().for_each(|value| *value -= mean);
+}
+
+/// Reorders `values`, of which there must be some.
+pub(super) fn quantile(values: &mut [f64], share: f64) -> f64 {
+    *values.select_nth_unstable_by((share * values.len() as f64) as usize, f64::total_cmp).1
+}
+
+/// About 0, not about the mean.
+pub(super) fn autocorrelation(values: &[f64], segments: &[Segment], lag: usize) -> f64 {
+    let (mut shared, mut total) = (0.0, f64::MIN_POSITIVE);
+    for piece in segments.iter().map(|segment| &values[segment.rows.clone()]) {
+        for (before, now) in piece.iter().zip(piece.iter().skip(lag)).filter(|(a, b)| !(*a + *b).is_nan()) {
+            (shared, total) = (shared + before * now, total + (before * before + now * now) / 2.0);
+        }
+    }
+    shared / total
+}
+
+/// Each value less `memory` times the one before it, at mean 0 in each segment.
+pub(super) fn prewhitened(values: &[f64], segments: &[Segment], memory: f64) -> Vec<f64> {
+    let mut whitened = vec![f64::NAN; values.len()];
+    for Segment { rows, .. } in segments {
+        (rows.start + 1..rows.end).for_each(|row| whitened[row] = values[row] - memory * values[row - 1]);
+        centre(&mut whitened[rows.clone()]);
+    }
+    whitened
+}
+
+/// Whether a ratio of two mean squares with these degrees of freedom is at most this likely by chance.
+pub(super) fn is_significant(ratio: f64, above: f64, below: f64, level: f64) -> bool {
+    ratio > 1.0 && FisherSnedecor::new(above, below).is_ok_and(|null| null.sf(ratio.min(1e100)) <= level)
+}

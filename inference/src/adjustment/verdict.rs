@@ -1,0 +1,141 @@
+//! What the variables show together, how it is taken out, and how it is told.
+
+use super::cycles::{self, Cycle, Line, Periodogram};
+use super::evoked;
+use super::trace::{Trace, mean};
+use super::trends::{self, SHORT_MEMORY, Trend};
+use super::wild::{self, Jumps};
+use reslink_common::{Recording, list_names};
+use reslink_numerics::for_each;
+use serde::{Deserialize, Serialize};
+
+/// A variable of which less than this share would be left is itself the cycle or the stimulus, and stays as it is.
+const ROUNDING: f64 = 1e-10;
+
+/// What one variable shows.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Signs {
+    pub(super) jumps: Jumps,
+    pub(super) lines: Vec<Line>,
+    pub(super) evoked: bool,
+    /// Symbols have none.
+    pub(super) trend: Option<Trend>,
+}
+
+/// Each finding has the variables that show it, which are none or several. It is taken out of all variables alike,
+/// since a linear relation between them then holds as it did.
+pub(crate) struct Verdict {
+    /// For each variable, its rows.
+    wild: Vec<Vec<usize>>,
+    cycles: Vec<Cycle>,
+    /// Frequencies that differ by less are the same.
+    tolerance: f64,
+    evoked: Vec<usize>,
+    baselines: Vec<usize>,
+    drifting: Vec<usize>,
+    /// Of the polynomial that each trial loses.
+    degree: Option<usize>,
+}
+
+impl Verdict {
+    /// `signs` are those of the nodes' variables.
+    pub(super) fn new(signs: &[Signs], periodogram: Option<&Periodogram>) -> Self {
+        let shared = |shows: &dyn Fn(&Signs) -> bool| {
+            let variables = Vec::from_iter((0..signs.len()).filter(|&variable| shows(&signs[variable])));
+            if variables.len() >= 2 { variables } else { Vec::new() }
+        };
+        let trends = || signs.iter().filter_map(|signs| signs.trend.as_ref());
+        // Trials that are over before the system forgets their start are relaxation curves, whose levels are signal.
+        let settled = mean(trends().map(|trend| trend.slow_share)) < SHORT_MEMORY;
+        let baselines = shared(&|signs| settled && signs.trend.as_ref().is_some_and(|trend| trend.baselines));
+        let drifting = shared(&|signs| signs.trend.as_ref().is_some_and(|trend| trend.drift.is_some()));
+        let drift = trends().filter_map(|trend| trend.drift).max().filter(|_| !drifting.is_empty());
+        Self {
+            wild: wild::unechoed(&Vec::from_iter(signs.iter().map(|signs| &signs.jumps))),
+            cycles: periodogram.map(|all| all.shared(signs.iter().map(|signs| &signs.lines))).unwrap_or_default(),
+            tolerance: periodogram.map_or(0.0, |periodogram| periodogram.bin / 2.0),
+            evoked: shared(&|signs| settled && signs.evoked),
+            degree: drift.or(baselines.first().map(|_| 0)),
+            baselines,
+            drifting,
+        }
+    }
+
+    /// The recording without what was found, and with gaps for its wild values, unless nothing was found.
+    pub fn apply(&self, recording: &Recording) -> Option<Recording> {
+        let subtracts = !self.cycles.is_empty() || !self.evoked.is_empty() || self.degree.is_some();
+        if !subtracts && self.wild.iter().all(Vec::is_empty) {
+            return None;
+        }
+        let mut adjusted = recording.clone();
+        let columns = adjusted.values.as_mut_slice().chunks_mut(recording.rows());
+        for_each(columns.enumerate().collect(), |(variable, column): (usize, &mut [f64])| {
+            self.wild.get(variable).into_iter().flatten().for_each(|&row| column[row] = f64::NAN);
+            if subtracts && let Some(mut trace) = Trace::new(column, &recording.segments) {
+                self.subtract(&mut trace);
+                if mean(trace.values.iter().map(|value| value * value)) > ROUNDING {
+                    trace.write(column);
+                }
+            }
+        });
+        Some(adjusted)
+    }
+
+    fn subtract(&self, trace: &mut Trace) {
+        // With gaps or unequal trials the parts are not orthogonal, and are fitted in turns.
+        let parts = [!self.cycles.is_empty(), !self.evoked.is_empty(), self.degree.is_some()];
+        for _ in 0..if parts.iter().filter(|&&part| part).count() > 1 { 3 } else { 1 } {
+            cycles::remove(trace, &Vec::from_iter(self.cycles.iter().map(|cycle| cycle.frequency)));
+            self.degree.iter().for_each(|&degree| trends::remove(trace, degree));
+            if !self.evoked.is_empty() {
+                evoked::remove(trace);
+            }
+        }
+    }
+
+    pub fn clauses(&self, recording: &Recording) -> Vec<String> {
+        let nodes = |variables: &[usize]| {
+            let count = recording.nodes.iter().filter(|node| variables.iter().any(|at| node.variables.contains(at)));
+            match (count.count(), recording.nodes.len()) {
+                (count, all) if count == all => "all nodes".to_owned(),
+                (count, all) => format!("{count} of {all} nodes"),
+            }
+        };
+        let mut clauses = Vec::new();
+        let mut cycles = Vec::from_iter(&self.cycles);
+        while let Some(&Cycle { frequency, .. }) = cycles.first().copied() {
+            let is_multiple = |other: f64| (other - (other / frequency).round() * frequency).abs() < self.tolerance;
+            let family = Vec::from_iter(cycles.extract_if(.., |other| is_multiple(other.frequency)));
+            let time = recording.interval.filter(|&interval| interval != 1.0);
+            let time = time.map(|interval| format!(" ({} units of time)", rounded(interval / frequency)));
+            let harmonics = match family.len() {
+                1 => String::new(),
+                2 => ", with a harmonic,".to_owned(),
+                count => format!(", with {} harmonics,", count - 1),
+            };
+            let (rows, time) = (rounded(frequency.recip()), time.unwrap_or_default());
+            let nodes = nodes(&Vec::from_iter(family.iter().flat_map(|cycle| cycle.variables.iter().copied())));
+            clauses.push(format!("a cycle of {rows} rows{time}{harmonics} is shared by {nodes}"));
+        }
+        for (variables, finding) in [
+            (&self.evoked, "the trials share an evoked response in"),
+            (&self.baselines, "the trials have baselines of their own in"),
+            (&self.drifting, "there is a slow drift in"),
+        ] {
+            clauses.extend((!variables.is_empty()).then(|| format!("{finding} {}", nodes(variables))));
+        }
+        let glitched = recording.variables.iter().zip(&self.wild).filter(|(_, rows)| !rows.is_empty());
+        let names = list_names(&Vec::from_iter(glitched.map(|(name, _)| name)));
+        clauses.extend(match self.wild.iter().map(Vec::len).sum() {
+            0 => None,
+            1 => Some(format!("a wild value in {names} is taken as a gap")),
+            count => Some(format!("{count} wild values in {names} are taken as gaps")),
+        });
+        clauses
+    }
+}
+
+/// To three significant digits.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
+}

@@ -1,0 +1,91 @@
+//! Single values that the system cannot have made.
+
+use super::trace::quantile;
+use reslink_common::Segment;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// A jump is a step of this many times the 90th percentile of steps: 5 deviations of a normal step.
+const JUMP: f64 = 3.0;
+/// A power law through the 90th and 99th percentiles is followed this many decades further, so that a heavy tail
+/// raises the bar. For normal steps it ends at 8 deviations.
+const DECADES: f64 = 2.5;
+/// More spikes than this share of the cells, and than a handful, are the variable's nature.
+const RARE: f64 = 0.01;
+const HANDFUL: usize = 5;
+const FEWEST_STEPS: usize = 30;
+/// Spikes are signal if another variable jumps at one lag from this many of them, and from a quarter.
+const FEWEST_ECHOES: usize = 3;
+const LONGEST_ECHO: usize = 10;
+
+/// The rows at which one variable does something sudden.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Jumps {
+    /// It leaves for one row, further than its tail reaches, and comes back.
+    pub(super) wild: Vec<usize>,
+    /// A jump of any kind begins, if jumps are rare.
+    onsets: Vec<usize>,
+}
+
+impl Jumps {
+    pub(super) fn find(column: &[f64], segments: &[Segment]) -> Self {
+        let recorded = |segment: &Segment| Vec::from_iter(segment.rows.clone().filter(|&row| !column[row].is_nan()));
+        let runs: Vec<Vec<usize>> = segments.iter().map(recorded).filter(|run| run.len() >= 3).collect();
+        let step = |pair: &[usize]| (column[pair[1]] - column[pair[0]]).abs();
+        let mut steps: Vec<f64> = runs.iter().flat_map(|run| run.windows(2).map(step)).collect();
+        if steps.len() < FEWEST_STEPS {
+            return Self::default();
+        }
+        let (jump, most) = (JUMP * quantile(&mut steps, 0.9), HANDFUL.max((RARE * steps.len() as f64) as usize));
+        if jump == 0.0 || steps.iter().all(|&step| step <= jump) {
+            return Self::default();
+        }
+        let (mut spikes, mut onsets) = (Vec::new(), Vec::new());
+        steps.clear();
+        for run in &runs {
+            let mut after_spike = false;
+            for (at, &row) in run.iter().enumerate() {
+                // At either end the two nearest values stand in for those on both sides.
+                let middle = at.clamp(1, run.len() - 2);
+                let [a, b] =
+                    [middle - 1, middle + 1].map(|other| column[run[if other == at { middle } else { other }]]);
+                let height = (column[row] - a.max(b)).max(a.min(b) - column[row]);
+                let is_spike = height > jump && (a - b).abs() <= jump;
+                spikes.extend(is_spike.then_some((row, height)));
+                steps.extend((at > 0 && !is_spike && !after_spike).then(|| step(&run[at - 1..])));
+                onsets.extend((at > 1 && step(&run[at - 1..]) > jump && step(&run[at - 2..]) <= jump).then_some(row));
+                after_spike = is_spike;
+            }
+        }
+        onsets.truncate(if onsets.len() <= most { most } else { 0 });
+        if spikes.len() > most || steps.is_empty() {
+            return Self { wild: Vec::new(), onsets };
+        }
+        let [usual, high] = [0.9, 0.99].map(|share| quantile(&mut steps, share));
+        let reach = high * (high / usual).powf(DECADES);
+        Self { wild: spikes.iter().filter(|spike| spike.1 > reach).map(|spike| spike.0).collect(), onsets }
+    }
+}
+
+/// For each variable its wild rows, unless they lead or follow the jumps of another.
+pub(super) fn unechoed(variables: &[&Jumps]) -> Vec<Vec<usize>> {
+    let mut onsets: Vec<(usize, usize)> = variables
+        .iter()
+        .zip(0..)
+        .flat_map(|(jumps, other)| jumps.onsets.iter().map(move |&row| (row, other)))
+        .collect();
+    onsets.sort_unstable();
+    let judge = |(variable, Jumps { wild, .. }): (usize, &Jumps)| {
+        let mut echoes = BTreeMap::new();
+        for &row in wild {
+            let near = onsets[onsets.partition_point(|onset| onset.0 + LONGEST_ECHO < row)..].iter();
+            for &(at, other) in near.take_while(|onset| onset.0 <= row + LONGEST_ECHO) {
+                *echoes.entry((other, at.wrapping_sub(row))).or_insert(0) +=
+                    usize::from(other != variable && at != row);
+            }
+        }
+        let is_signal = echoes.values().any(|&count| count >= FEWEST_ECHOES.max(wild.len() / 4));
+        if is_signal { Vec::new() } else { wild.clone() }
+    };
+    variables.iter().copied().enumerate().map(judge).collect()
+}
