@@ -8,8 +8,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-/// [`TASKS`] tasks of a few milliseconds, so that there is time to break something in the middle.
-pub const JOB: &str = "series.csv --method jacobian --ensemble 100 --units 150 --surrogates 0";
+/// One stage: [`TASKS`] tasks of a few milliseconds, so that there is time to break something in the middle.
+pub const JOB: &str = "series.csv --method jacobian --ensemble 100 --units 150 --surrogates 0 --unadjusted";
 pub const TASKS: usize = 100;
 /// Tasks of two kinds, which share work.
 pub const TESTED_JOB: &str = "series.csv --method jacobian --units 40 --surrogates 300";

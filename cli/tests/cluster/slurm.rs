@@ -14,7 +14,7 @@ use std::time::Duration;
 /// Over at once.
 const TINY: &str = "series.csv --method jacobian --ensemble 6 --units 20 --surrogates 0";
 /// Long enough to be caught in the middle.
-const LONG: &str = "series.csv --method jacobian --ensemble 100 --units 400 --surrogates 0";
+const LONG: &str = "series.csv --method jacobian --ensemble 100 --units 400 --surrogates 0 --unadjusted";
 
 /// Stands between the scripts and reslink, steered by files beside it, so that tests need not race with jobs.
 /// It notes each call in a job. A command waits while `hold-COMMAND` exists, and fails if `fail-COMMAND` does.
@@ -185,7 +185,8 @@ impl<'a> Slurm<'a> {
     #[track_caller]
     fn shares(&self, under: &str, options: &str, more: &str, out: &str, workers: usize) -> Vec<(u64, u64)> {
         // Many short tasks, so that it neither ends first nor takes long to drain.
-        let job = format!("series.csv --method jacobian --ensemble 1000 --units 300 --surrogates 0 {more}");
+        let job =
+            format!("series.csv --method jacobian --ensemble 1000 --units 300 --surrogates 0 --unadjusted {more}");
         let id = output_of(&mut self.command(under, &format!("slurm.sh {options}"), &job, out));
         let share = |line: &str| {
             let (threads, memory) = line.split_once("joined the coordinator threads=")?.1.split_once(" memory=")?;
@@ -349,7 +350,7 @@ fn an_array_outlasts_a_drain_and_lost_nodes(site: &Site, slurm: &Slurm) {
 }
 
 fn arrays_follow_each_other_stage_by_stage(site: &Site, slurm: &Slurm) {
-    const STAGED: &str = "series.csv --method te --estimator gaussian --lags auto";
+    const STAGED: &str = "series.csv --method te --estimator gaussian --lags auto --unadjusted";
     let earlier = slurm.ask("sbatch --parsable --hold --wrap=true");
     let ids = slurm.deploy(&format!("array.sh 3 --array=0,2 --dependency=afterany:{earlier}"), STAGED, "out");
     assert_eq!(ids.len(), 3);

@@ -4,7 +4,8 @@ use crate::harness::*;
 use std::sync::OnceLock;
 
 /// Three stages: the scout's set-up, the scout, and the method itself.
-const STAGED: &str = "long/series.csv --method jacobian --lags auto --ensemble 12 --units 30 --surrogates 0";
+const STAGED: &str =
+    "long/series.csv --method jacobian --lags auto --ensemble 12 --units 30 --surrogates 0 --unadjusted";
 const STAGE_TASKS: [usize; 3] = [15, 8, 12];
 
 fn site() -> Site {

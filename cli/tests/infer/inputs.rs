@@ -135,13 +135,13 @@ fn an_exact_delayed_copy_is_a_link() {
 }
 
 #[test]
-fn gaps_cost_only_the_rows_of_selected_columns() {
+fn gaps_keep_their_rows_and_count_only_in_selected_columns() {
     let mut columns = pair_and([("holes".into(), noise(1000, 7))]);
     (0..1000).step_by(2).for_each(|row| columns[2].1[row] = f64::NAN);
     [100, 101, 640].into_iter().for_each(|row| columns[0].1[row] = f64::NAN);
     for_each_method(|method| {
         let (links, warnings) = infer(&columns, &format!("{method} --select x,y"));
-        assert!(warnings.contains("997 of 1000 rows"), "{warnings}");
+        assert!(warnings.contains("3 of 2000 cells are gaps") && !warnings.contains("rows are used"), "{warnings}");
         assert_eq!(significant(&links), ["x>y"]);
     });
 }
