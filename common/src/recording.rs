@@ -37,10 +37,16 @@ pub struct Segment {
 impl Recording {
     /// Takes the variables of `groups` from `series`, without the long stretches in which none of them was recorded.
     pub fn new(series: &Series, groups: &[Group]) -> Result<Self, DataError> {
-        let variables: Vec<String> = groups.iter().flat_map(|group| group.variables.clone()).collect();
+        Self::with_covariates(series, groups, &[])
+    }
+
+    /// The same with further columns that belong to no node. They are still in step with the nodes, until
+    /// [`advance_covariates`](Self::advance_covariates).
+    pub fn with_covariates(series: &Series, groups: &[Group], covariates: &[String]) -> Result<Self, DataError> {
+        let variables = Vec::from_iter(groups.iter().flat_map(|group| &group.variables).chain(covariates).cloned());
         let columns: Vec<&[f64]> =
             variables.iter().map(|name| Ok(series.column(series.position(name)?))).collect::<Result<_, _>>()?;
-        let kept = kept_rows(series, &columns);
+        let kept = kept_rows(series, &columns[..columns.len() - covariates.len()]);
         let segments = segments(series, &kept);
         let rows = segments.last().map_or(0, |segment| segment.rows.end);
         let mut values = Vec::with_capacity(rows * columns.len());
@@ -74,6 +80,17 @@ impl Recording {
     /// so that at lag 1 they are what was measured in the predicted row.
     pub fn covariates(&self) -> Range<usize> {
         self.nodes.last().map_or(0, |node| node.variables.end)..self.variables.len()
+    }
+
+    /// Moves the covariates one row ahead. That leaves a gap in the last row of each segment, which predicts nothing.
+    pub fn advance_covariates(&mut self) {
+        let (rows, first) = (self.rows(), self.covariates().start);
+        for column in self.values.as_mut_slice().chunks_mut(rows.max(1)).skip(first) {
+            for Segment { rows, .. } in &self.segments {
+                column[rows.start] = f64::NAN;
+                column[rows.clone()].rotate_left(1);
+            }
+        }
     }
 
     /// Ordered pairs of different nodes.

@@ -1,4 +1,5 @@
 use crate::adjustment::Survey;
+use crate::dataset::covariate_clause;
 use crate::methods::MethodName;
 use crate::significance::{Null, Testing};
 use crate::{Dataset, Estimates, Findings, Options, Prepared, Result, Study};
@@ -57,6 +58,7 @@ impl Analysis {
         let early = warnings.clone();
         let plan = plan.holding(if adjusts { 2 * bytes } else { bytes }).map(move |(study, mut estimates)| {
             estimates.warnings.splice(0..0, early.clone());
+            estimates.allowances.splice(0..0, covariate_clause(&dataset.recording));
             Ok(Findings::new(&dataset, method, &study, estimates)?)
         });
         Ok(Self { settings, warnings, plan, result_bytes })

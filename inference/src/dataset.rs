@@ -27,40 +27,39 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn new(series: &Series, grouping: &Grouping) -> Result<Self> {
-        let mut nodes = grouping.apply(&series.names)?;
+        Self::with_covariates(series, grouping, &[])
+    }
+
+    /// `covariates` are the columns that belong to no node.
+    pub fn with_covariates(series: &Series, grouping: &Grouping, covariates: &[String]) -> Result<Self> {
+        let of_nodes = Vec::from_iter(series.names.iter().filter(|name| !covariates.contains(name)).cloned());
+        let mut nodes = grouping.apply(&of_nodes)?;
         if nodes.len() > MOST_NODES {
             return Err(Error::Unsuitable(format!("{} nodes are more than the limit of {MOST_NODES}", nodes.len())));
         }
         let mut dropped: HashMap<&str, String> = (series.names.iter().enumerate())
             .filter_map(|(column, name)| Some((name.as_str(), format!("{name} {}", no_signal(series.column(column))?))))
             .collect();
-        let mut recording = record(series, &nodes, &dropped)?;
+        let mut recording = record(series, &nodes, covariates, &dropped)?;
         let mut warnings = series.warnings.clone();
-        // Of dependent columns the last in the file goes, which is the one that a user would see as the copy.
-        let column_of: HashMap<&String, usize> = recording.variables.iter().zip(0..).collect();
-        let (names, order): (Vec<&str>, Vec<usize>) =
-            series.names.iter().filter_map(|name| Some((name.as_str(), *column_of.get(name)?))).unzip();
-        let defects = find_defects(&without_gaps(&recording), &order);
-        for (position, defect) in &defects {
-            let name = names[*position];
-            let reason = match defect {
-                Defect::Constant => format!("{name} is constant in the rows used"),
-                Defect::Follows(others) => {
-                    let others = list_names(&others.iter().map(|&other| names[other]).collect::<Vec<_>>());
-                    format!("{name} is a linear function of {others}, so their links cannot be told from its own")
-                }
-            };
-            dropped.insert(name, reason);
+        // Of dependent columns the last in the file goes, which is the one that a user would see as the copy. Covariates
+        // come first, since nothing is left to test of a node that they determine.
+        let in_order = || covariates.iter().chain(&of_nodes);
+        if drop_defects(&recording, in_order(), &mut dropped) {
+            recording = record(series, &nodes, covariates, &dropped)?;
         }
-        if !defects.is_empty() {
-            recording = record(series, &nodes, &dropped)?;
+        let (missing, cells) = (Gaps::of(&recording).count(), recording.values.len());
+        recording.advance_covariates();
+        // A covariate may also be a node's own last value.
+        if !covariates.is_empty() && drop_defects(&recording, in_order(), &mut dropped) {
+            recording = record(series, &nodes, covariates, &dropped)?;
+            recording.advance_covariates();
         }
         warnings.extend(left_out(series, &dropped).iter().map(|reason| format!("{reason}; it is left out")));
         if recording.rows() < series.rows() {
             warnings.push(format!("{} of {} rows are used; the rest are empty", recording.rows(), series.rows()));
         }
-        if let missing @ 1.. = Gaps::of(&recording).count() {
-            let cells = recording.values.len();
+        if missing > 0 {
             warnings.push(format!("{missing} of {cells} cells are gaps; the column rows says what each link rests on"));
         }
         let place: HashMap<&String, usize> = series.names.iter().zip(0..).collect();
@@ -73,6 +72,47 @@ impl Dataset {
         let digest = digest(&recording, &nodes);
         Ok(Self { recording: recording.into(), nodes, untestable, rows_read: series.rows(), warnings, digest })
     }
+}
+
+/// The clause that names a recording's covariates. The indicators of a label, `name#2` and so on, count as one.
+pub(crate) fn covariate_clause(recording: &Recording) -> Option<String> {
+    let names = recording.variables[recording.covariates()].iter();
+    let mut names = Vec::from_iter(names.map(|name| name.rsplit_once('#').map_or(name.as_str(), |(label, _)| label)));
+    names.dedup();
+    match names[..] {
+        [] => None,
+        [name] => Some(format!("{name} is a covariate")),
+        _ => Some(format!("{} are covariates", list_names(&names))),
+    }
+}
+
+/// Adds the variables that are constant or follow from earlier ones to `dropped`, and returns whether there are any.
+fn drop_defects<'a>(
+    recording: &Recording,
+    in_order: impl Iterator<Item = &'a String>,
+    dropped: &mut HashMap<&'a str, String>,
+) -> bool {
+    let column_of: HashMap<&String, usize> = recording.variables.iter().zip(0..).collect();
+    let (names, order): (Vec<&str>, Vec<usize>) =
+        in_order.filter_map(|name| Some((name.as_str(), *column_of.get(name)?))).unzip();
+    let defects = find_defects(&without_gaps(recording), &order);
+    for (position, defect) in &defects {
+        let name = names[*position];
+        let reason = match defect {
+            Defect::Constant => format!("{name} is constant in the rows used"),
+            Defect::Follows(others) => {
+                let others = list_names(&others.iter().map(|&other| names[other]).collect::<Vec<_>>());
+                match recording.covariates().contains(&order[*position]) {
+                    true => format!("the covariate {name} is a linear function of {others}"),
+                    false => {
+                        format!("{name} is a linear function of {others}, so their links cannot be told from its own")
+                    }
+                }
+            }
+        };
+        dropped.insert(name, reason);
+    }
+    !defects.is_empty()
 }
 
 /// An exact dependence shows only in complete rows. If there are too few of those, the gaps are filled.
@@ -123,11 +163,17 @@ fn left_out<'a>(series: &Series, dropped: &'a HashMap<&str, String>) -> Vec<&'a 
     series.names.iter().filter_map(|name| dropped.get(name.as_str())).collect()
 }
 
-fn record(series: &Series, nodes: &[Group], dropped: &HashMap<&str, String>) -> Result<Recording> {
+fn record(
+    series: &Series,
+    nodes: &[Group],
+    covariates: &[String],
+    dropped: &HashMap<&str, String>,
+) -> Result<Recording> {
     let mut kept = nodes.to_vec();
     kept.iter_mut().for_each(|node| node.variables.retain(|variable| !dropped.contains_key(variable.as_str())));
     kept.retain(|node| !node.variables.is_empty());
-    let recording = Recording::new(series, &kept)?;
+    let covariates = Vec::from_iter(covariates.iter().filter(|name| !dropped.contains_key(name.as_str())).cloned());
+    let recording = Recording::with_covariates(series, &kept, &covariates)?;
     if recording.rows() < FEWEST_ROWS {
         return Err(Error::TooShort { found: recording.rows(), needed: FEWEST_ROWS, purpose: "any analysis" });
     }
@@ -135,4 +181,23 @@ fn record(series: &Series, nodes: &[Group], dropped: &HashMap<&str, String>) -> 
         return Err(Error::Unsuitable(format!("a link needs two nodes, and the series has {}", nodes.len())));
     }
     Ok(recording)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn covariates_come_last_and_run_one_row_ahead_within_each_trial() {
+        let values = Matrix::from_fn(40, 3, |row, column| ((row * row * (column + 1)) as f64).sin());
+        let series = Series::new(["a", "x", "y"].map(String::from).into(), values).unwrap();
+        let series = Series { trial_starts: vec![0, 20], ..series };
+        let Dataset { recording, nodes, warnings, .. } =
+            Dataset::with_covariates(&series, &Grouping::None, &["a".into()]).unwrap();
+        assert_eq!((nodes.len(), recording.covariates(), warnings.len()), (2, 2..3, 0));
+        for start in [0, 20] {
+            assert_eq!(recording.column(2)[start..start + 19], series.column(0)[start + 1..start + 20]);
+            assert!(recording.column(2)[start + 19].is_nan());
+        }
+    }
 }

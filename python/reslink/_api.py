@@ -36,6 +36,7 @@ def infer(
     groups: "left-right", a file, or a dict from variable to node.
     truth: a file, a networkx graph, (source, target) pairs, or a table with those two columns.
     options: those of `reslink infer`, such as method="granger", lags="1..5", workers=2 or out="folder".
+        covariates=["rain", "weekday"] names columns to condition on, which may hold text or categories.
     """
     request = _request(series, names, groups, truth, options)
     with _shown(progress) as show:
@@ -111,7 +112,7 @@ def _request(series: Any, names: Any, groups: Any, truth: Any, options: dict[str
     pairs = [(str(variable), str(node)) for variable, node in groups.items()] if isinstance(groups, Mapping) else None
     options["groups"] = groups if pairs is None else None
     edges = _truth(truth, options)
-    columns = _inputs.series(series, names, options.get("select"))
+    columns = _inputs.series(series, names, options.get("select"), options.get("covariates"))
     return columns, pairs, edges, _inputs.settings(options)
 
 

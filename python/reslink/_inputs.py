@@ -1,8 +1,10 @@
 """Turns Python's containers into the plain forms that the compiled half takes. It makes all judgements on them."""
 
+import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,7 @@ def settings(options: Mapping[str, Any]) -> str:
     return json.dumps({name: plain(name, value) for name, value in options.items() if value is not None})
 
 
-def series(data: Any, names: Sequence[str] | None, selected: Any) -> list[str] | Columns:
+def series(data: Any, names: Sequence[str] | None, selected: Any, covariates: Any) -> list[str] | Columns:
     if isinstance(data, Simulation):
         return data.names, data.values, np.flatnonzero(np.diff(data.trial, prepend=0)).tolist()
     several = isinstance(data, list | tuple) and len(data) > 0 and (is_path(data[0]) or np.ndim(data[0]) == 2)
@@ -52,7 +54,7 @@ def series(data: Any, names: Sequence[str] | None, selected: Any) -> list[str] |
             raise OptionError("names is for arrays; a file brings its own")
         return [os.fspath(path) for path in trials]
     indexed = any(_is_frame(trial) and _index_tells_time(trial.index) for trial in trials)
-    headers, blocks = zip(*(_table(trial, selected, indexed) for trial in trials), strict=True)
+    headers, blocks = zip(*(_table(trial, selected, covariates, indexed) for trial in trials), strict=True)
     for number, (header, block) in enumerate(zip(headers, blocks, strict=True), 1):
         if header != headers[0] or block.shape[1] != blocks[0].shape[1]:
             raise InputError(f"trial {number} has other columns than trial 1")
@@ -71,9 +73,11 @@ def _index_tells_time(index: Any) -> bool:
     return index.dtype.kind in "iufmM" and not counts_rows
 
 
-def _table(data: Any, selected: Any, indexed: bool) -> tuple[list[str] | None, NDArray[np.float64]]:
+def _table(data: Any, selected: Any, covariates: Any, indexed: bool) -> tuple[list[str] | None, NDArray[np.float64]]:
     if _is_frame(data):
-        data = _frame_columns(data, selected, indexed)
+        data = _frame_columns(data, selected, covariates, indexed)
+    elif isinstance(data, Mapping):
+        data = {name: _labelled(column) if _is_among(name, covariates) else column for name, column in data.items()}
     if not isinstance(data, Mapping):
         return None, _numbers(data, "the series", 2)
     columns = [_numbers(column, f'column "{name}"', 1) for name, column in data.items()]
@@ -82,7 +86,24 @@ def _table(data: Any, selected: Any, indexed: bool) -> tuple[list[str] | None, N
     return [str(name) for name in data], np.array(columns).T
 
 
-def _frame_columns(frame: Any, selected: Any, indexed: bool) -> dict[str, Any]:
+def _is_among(name: Any, lists: Any) -> bool:
+    lists = [] if lists is None else [str(names) for names in np.atleast_1d(lists)]
+    patterns = (pattern.strip() for names in lists for pattern in names.split(","))
+    return str(name) in lists or any(str(name) == pattern or fnmatchcase(str(name), pattern) for pattern in patterns)
+
+
+def _labelled(column: Any) -> Any:
+    """Text and categories as the compiled half holds labels: NaNs that carry a hash. Numbers stay as they are."""
+    cells = np.asarray(column, dtype=object)
+    is_category = str(getattr(column, "dtype", "")) == "category"
+    if cells.ndim != 1 or not (is_category or any(isinstance(cell, str | bytes) for cell in cells)):
+        return column
+    texts, places = np.unique([str(cell) for cell in cells], return_inverse=True)
+    hashes = [int.from_bytes(hashlib.sha256(text.encode()).digest()[:6], "big") for text in texts]
+    return (np.array(hashes, dtype=np.uint64) | np.uint64(0x7FFD << 48)).view(np.float64)[places]
+
+
+def _frame_columns(frame: Any, selected: Any, covariates: Any, indexed: bool) -> dict[str, Any]:
     import pandas
 
     if frame.columns.has_duplicates:
@@ -97,6 +118,8 @@ def _frame_columns(frame: Any, selected: Any, indexed: bool) -> dict[str, Any]:
     for name, column in frame.items():
         if column.dtype.kind in "mM":
             column = (column - column.min()).dt.total_seconds()
+        elif _is_among(name, covariates):
+            column = _labelled(column)
         elif str(name).lower() == "trial":
             column = pandas.factorize(column)[0]
         elif wanted is not None and str(name) not in wanted and column.dtype.kind not in "biuf":

@@ -62,13 +62,24 @@ def test_gaps_and_trials_in_every_form(pair):
     dated = holed.set_index(pandas.date_range("2020-01-01", periods=1000, freq="s")).dropna()
     halves = [pair[:500], pair[501:]]
     labelled = pandas.concat(halves, keys=["first", "second"], names=["trial", "time"])
-    with pytest.warns(reslink.ReslinkWarning, match="999 of 1000"):
-        wanted = reslink.infer(holed).links
+    with pytest.warns(reslink.ReslinkWarning, match="1 of 3000 cells"):
+        kept = reslink.infer(holed)
+        assert reslink.infer(masked, names=list(pair)).links == kept.links
+    assert kept.summary["rows_used"] == 1000 and ("x", "y") in found(kept)
+    wanted = reslink.infer(halves).links
     with pytest.warns(reslink.ReslinkWarning, match="gap"):
         assert reslink.infer([pair[:300], holed[300:].dropna()]).summary["rows_used"] == 999
-        for data in [holed.dropna(), dated, halves, labelled]:
+        for data in [holed.dropna(), dated, labelled]:
             assert reslink.infer(data).links == wanted
-        assert reslink.infer(masked, names=list(pair)).links == wanted
+
+
+def test_covariates_may_be_text_or_categories(pair, tmp_path):
+    frame = pair.assign(sky=np.random.default_rng(1).choice(["sun", "rain", "fog"], 1000))
+    frame.to_csv(tmp_path / "sky.csv", index=False)
+    wanted = reslink.infer(tmp_path / "sky.csv", covariates="sky,z")
+    assert wanted.nodes == ["y", "x"] and wanted.summary["allowed_for"][0] == "sky, z are covariates"
+    for data in [frame, dict(frame), frame.astype({"sky": "category"})]:
+        assert reslink.infer(data, covariates=["z", "sky"]).links == wanted.links
 
 
 def test_conversions_keep_names_direction_and_isolated_nodes(pair):

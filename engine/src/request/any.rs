@@ -27,7 +27,10 @@ pub struct AnyJob {
 impl AnyJob {
     pub fn prepare(&self, threads: Option<NonZeroUsize>, observer: &dyn Observer) -> Result<Prepared> {
         let Self { infer, variant, weights, model } = self;
-        let for_infer = infer.options != Options::default() || infer.groups.is_some() || infer.truth.truth.is_some();
+        let for_infer = infer.options != Options::default()
+            || infer.groups.is_some()
+            || !infer.covariates.is_empty()
+            || infer.truth.truth.is_some();
         let for_sweep = variant.quick || variant.repeats.is_some() || !variant.study.is_empty();
         let misplaced = |message| Err(Error::new(ErrorKind::Option, message));
         match infer.files() {

@@ -24,6 +24,9 @@ pub struct Infer {
     /// Fold variables into nodes: a file with the columns variable,node, or left-right for pairs like AVAL and AVAR
     #[arg(long, value_name = "FILE|left-right")]
     pub(super) groups: Option<PathBuf>,
+    /// Measured drivers, as numbers or labels, to condition on and never test: names as for --select
+    #[arg(long, value_name = "NAMES")]
+    pub(super) covariates: Vec<String>,
     #[command(flatten)]
     pub(super) reading: SeriesOptions,
     #[command(flatten)]
@@ -63,7 +66,7 @@ impl Infer {
     /// A series of columns that are in memory, whose roles are found as in a file. `trial_starts` are further seams.
     pub fn series_of(&self, names: Option<Vec<String>>, values: Matrix, trial_starts: Vec<usize>) -> Result<Series> {
         let rows = values.nrows();
-        let mut series = reslink_read::series_from_columns(names, values, &self.reading)?;
+        let mut series = reslink_read::series_from_columns(names, values, &self.reading())?;
         if trial_starts.len() > 1 && series.rows() != rows {
             return Err(Error::new(ErrorKind::Option, "each trial of a list must be time by variable"));
         }
@@ -77,17 +80,23 @@ impl Infer {
         if self.series.is_empty() { &self.config_series } else { &self.series }
     }
 
+    fn reading(&self) -> SeriesOptions {
+        SeriesOptions { covariates: self.covariates.clone(), ..self.reading.clone() }
+    }
+
     fn job(&self, given: Recording) -> Result<InferJob> {
         let series = match given.series {
             Some(series) => series,
             None if self.files().is_empty() => {
                 return Err(Error::new(ErrorKind::Option, "no series was given; name its file after the command"));
             }
-            None => reslink_read::series(self.files(), &self.reading)?,
+            None => reslink_read::series(self.files(), &self.reading())?,
         };
+        let (series, covariates) = reslink_read::covariates(series, &self.reading())?;
         let grouping = given.grouping.map_or_else(|| grouping(self.groups.as_deref()), Ok)?;
         let inputs: Vec<String> = self.files().iter().map(|file| file.display().to_string()).collect();
-        let data = Dataset::new(&series, &grouping).map_err(|error| Error::from(error).in_files(&inputs))?;
+        let data = Dataset::with_covariates(&series, &grouping, &covariates)
+            .map_err(|error| Error::from(error).in_files(&inputs))?;
         let truth = given.truth.map_or_else(|| self.truth.network(&data.nodes), |truth| Ok(Some(truth)))?;
         truth
             .iter()

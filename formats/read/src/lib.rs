@@ -45,6 +45,11 @@ pub fn series_from_columns(names: Option<Vec<String>>, values: Matrix, options: 
     series::from_matrix(names, values, options).map_err(|problem| Error { file: None, problem })
 }
 
+/// Makes numbers of a series' labels. Returns it with the names of the columns that `options.covariates` gave.
+pub fn covariates(series: Series, options: &SeriesOptions) -> Result<(Series, Vec<String>)> {
+    series::encode(series, &options.covariates).map_err(|problem| Error { file: None, problem })
+}
+
 /// `names` are the nodes, in the series' own order, for a file that gives only positions.
 pub fn network(path: &Path, names: &[String], options: &NetworkOptions) -> Result<Network> {
     from_file(path, |source| network::read(source.content, names, options, &mut Vec::new()))

@@ -3,6 +3,7 @@
 mod array;
 mod clock;
 mod columns;
+mod covariates;
 mod layout;
 mod options;
 mod roles;
@@ -10,6 +11,7 @@ mod select;
 mod tabular;
 mod trials;
 
+pub(crate) use covariates::encode;
 pub use options::{Axis, SeriesOptions};
 pub(crate) use trials::join;
 

@@ -10,6 +10,9 @@ pub struct SeriesOptions {
     /// Use only these columns, in this order: names with commas between them, in which * stands for any text
     #[arg(long, value_name = "NAMES")]
     pub select: Vec<String>,
+    /// Columns to read besides those, which may hold labels. Only an inference has them, and so the option is its own.
+    #[arg(skip)]
+    pub covariates: Vec<String>,
     /// The array or sheet to read, such as ts or 'WT_NoStim(5).deltaFOverF_bc'; inspect lists them
     #[arg(long, value_name = "NAME")]
     pub variable: Option<String>,

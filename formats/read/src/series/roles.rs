@@ -52,11 +52,17 @@ impl Roles {
         let mut open: Vec<usize> = (0..names.len()).filter(|column| !asked.contains(column)).collect();
         let mut roles = Self::default();
         roles.find_trials(columns, names, &mut open, options.trial_column.as_deref())?;
+        // A covariate such as the hour or a dose may look like a clock, but is one only if it is called so.
+        let covariates =
+            Vec::from_iter(select(names, &options.covariates)?.into_iter().flatten().map(|pick| pick.column));
+        let is_time = |name: &String| TIME.contains(&key(name).as_str()) || options.time_column.as_ref() == Some(name);
+        open.retain(|column| !covariates.contains(column) || is_time(&names[*column]));
         roles.find_clock(columns, names, &mut open, options.time_column.as_deref())?;
 
         let open: HashSet<usize> = open.into_iter().collect();
-        let wanted = selected
+        let mut wanted: Vec<usize> = selected
             .map_or_else(|| (0..names.len()).collect(), |picks| Vec::from_iter(picks.iter().map(|pick| pick.column)));
+        wanted.retain(|column| !covariates.contains(column));
         let (mut textual, mut empty) = (Vec::new(), Vec::new());
         for column in wanted.into_iter().filter(|column| open.contains(column) || asked.contains(column)) {
             let has_numbers = columns.column(column).iter().any(|value| value.is_finite());
@@ -90,6 +96,14 @@ impl Roles {
         }
         if roles.variables.is_empty() {
             return Err(Problem::unsuitable("no column holds a variable"));
+        }
+        for column in covariates {
+            // Text among numbers is likelier a mistake than a label.
+            let has_numbers = columns.column(column).iter().any(|value| value.is_finite());
+            if let Some(stray) = columns.strays.remove(&column).filter(|_| has_numbers) {
+                return Err(stray);
+            }
+            roles.variables.push(column);
         }
         Ok(roles)
     }
