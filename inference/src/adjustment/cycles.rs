@@ -22,6 +22,8 @@ const PROMINENCE: f64 = 4.0;
 /// Skirts count from this many times the floor, if they are significant at this level.
 const SKIRTS: f64 = 2.0;
 const SKIRT_LEVEL: f64 = 0.01;
+/// A peak is a resonance of the system if its skirts are this many times the spectrum both below and above it.
+const RESONANCE: f64 = 10.0;
 /// A variable's search ends after so many lines, or so many peaks that are none.
 const MOST_LINES: usize = 24;
 const MOST_MISSES: usize = 2;
@@ -78,10 +80,17 @@ impl Periodogram {
             let skirts =
                 mean(self.around(frequency, SKIRT_BINS + 0.5).filter(|at| !notch.contains(at)).map(|at| left[at]));
             let floor = self.floor(&left, frequency);
-            let prominence = notch.map(|at| power[at]).fold(0.0, f64::max) / skirts.max(floor);
+            // At two rows a cycle there is no sine, and chance alone makes peaks twice as high.
+            let chance = if notch.end == left.len() { 2.0 } else { 1.0 };
+            let resonates = || {
+                [&left[..notch.start], &left[notch.end - 1..]]
+                    .iter()
+                    .all(|side| skirts > RESONANCE * quantile(&mut side.to_vec(), 0.5))
+            };
+            let prominence = notch.clone().map(|at| power[at]).fold(0.0, f64::max) / (chance * skirts.max(floor));
             let wanders = skirts > SKIRTS * floor
                 && is_significant(skirts / floor, 2.0 * SKIRT_BINS * freedom, floor_freedom, SKIRT_LEVEL);
-            if is_line(prominence) && prominence.is_finite() && !wanders {
+            if is_line(prominence) && prominence.is_finite() && !wanders && !resonates() {
                 lines.push(Line { frequency, prominence });
                 (values, power) = (rest, left);
             } else {

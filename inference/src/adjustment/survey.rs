@@ -58,7 +58,7 @@ impl Survey {
         if evoked {
             evoked::remove(&mut trace);
         }
-        Signs { jumps, lines, evoked, trend: Some(Trend::find(&trace, LEVEL / count)) }
+        Signs { trend: Some(Trend::find(&trace, &jumps.resets, LEVEL / count)), jumps, lines, evoked }
     }
 }
 

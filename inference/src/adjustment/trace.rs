@@ -33,9 +33,26 @@ impl<'a> Trace<'a> {
         column.iter_mut().zip(&self.values).for_each(|(cell, value)| *cell = self.origin + self.unit * value);
     }
 
-    pub fn trials(&self) -> Vec<Range<usize>> {
+    /// The trials, cut further at the rows `resets`, which ascend.
+    pub fn stretches(&self, resets: &[usize]) -> Vec<Range<usize>> {
         let trials = self.segments.chunk_by(|a, b| a.trial == b.trial);
-        trials.map(|trial| trial[0].rows.start..trial[trial.len() - 1].rows.end).collect()
+        let mut ends = Vec::from_iter(trials.map(|trial| trial[0].rows.start).chain(resets.iter().copied()));
+        ends.push(self.values.len());
+        ends.sort_unstable();
+        ends.windows(2).map(|pair| pair[0]..pair[1]).collect()
+    }
+
+    /// About the variance that its past leaves unpredicted: the least mean square of its first three differences.
+    pub fn roughness(&self) -> f64 {
+        let mut values = self.values.clone();
+        let next_difference = |_| {
+            for Segment { rows, .. } in self.segments {
+                (rows.start + 1..rows.end).rev().for_each(|row| values[row] -= values[row - 1]);
+                values[rows.start] = f64::NAN;
+            }
+            mean(values.iter().map(|value| value * value))
+        };
+        (0..3).map(next_difference).filter(|&square| square > 0.0).fold(f64::INFINITY, f64::min)
     }
 }
 

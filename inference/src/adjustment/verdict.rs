@@ -5,7 +5,7 @@ use super::evoked;
 use super::trace::{Trace, mean};
 use super::trends::{self, SHORT_MEMORY, Trend};
 use super::wild::{self, Jumps};
-use reslink_common::{Recording, list_names};
+use reslink_common::{Recording, Segment, list_names};
 use reslink_numerics::for_each;
 use serde::{Deserialize, Serialize};
 
@@ -22,8 +22,8 @@ pub(crate) struct Signs {
     pub(super) trend: Option<Trend>,
 }
 
-/// Each finding has the variables that show it, which are none or several. It is taken out of all variables alike,
-/// since a linear relation between them then holds as it did.
+/// Each finding has the variables that show it, which are none or several. What half of them show is taken out of
+/// all alike, since a linear relation between them then holds as it did. Anything rarer is taken out only where it shows.
 pub(crate) struct Verdict {
     /// For each variable, its rows.
     wild: Vec<Vec<usize>>,
@@ -33,8 +33,12 @@ pub(crate) struct Verdict {
     evoked: Vec<usize>,
     baselines: Vec<usize>,
     drifting: Vec<usize>,
-    /// Of the polynomial that each trial loses.
-    degree: Option<usize>,
+    /// Of the drifts' polynomials.
+    degree: usize,
+    /// Rows at which the levels of several variables change at once.
+    resets: Vec<usize>,
+    /// The variables that are not symbols.
+    examined: usize,
 }
 
 impl Verdict {
@@ -47,15 +51,29 @@ impl Verdict {
         let trends = || signs.iter().filter_map(|signs| signs.trend.as_ref());
         // Trials that are over before the system forgets their start are relaxation curves, whose levels are signal.
         let settled = mean(trends().map(|trend| trend.slow_share)) < SHORT_MEMORY;
-        let baselines = shared(&|signs| settled && signs.trend.as_ref().is_some_and(|trend| trend.baselines));
-        let drifting = shared(&|signs| signs.trend.as_ref().is_some_and(|trend| trend.drift.is_some()));
-        let drift = trends().filter_map(|trend| trend.drift).max().filter(|_| !drifting.is_empty());
+        let mut resets = Vec::from_iter(signs.iter().flat_map(|signs| signs.jumps.resets.iter().copied()));
+        resets.sort_unstable();
+        let mut resets =
+            Vec::from_iter(resets.chunk_by(|a, b| a == b).filter(|same| same.len() >= 2).map(|same| same[0]));
+        // A variable was examined between its own resets, which may be none that count.
+        let trending = |shows: &dyn Fn(&Trend) -> bool| {
+            shared(&|Signs { jumps, trend, .. }| {
+                trend.as_ref().is_some_and(shows) && jumps.resets.iter().all(|row| resets.contains(row))
+            })
+        };
+        let (baselines, drifting) =
+            (trending(&|trend| settled && trend.baselines), trending(&|trend| trend.drift.is_some()));
+        resets.retain(|row| {
+            baselines.iter().chain(&drifting).any(|&variable| signs[variable].jumps.resets.contains(row))
+        });
         Self {
             wild: wild::unechoed(&Vec::from_iter(signs.iter().map(|signs| &signs.jumps))),
             cycles: periodogram.map(|all| all.shared(signs.iter().map(|signs| &signs.lines))).unwrap_or_default(),
             tolerance: periodogram.map_or(0.0, |periodogram| periodogram.bin / 2.0),
             evoked: shared(&|signs| settled && signs.evoked),
-            degree: drift.or(baselines.first().map(|_| 0)),
+            degree: trends().filter_map(|trend| trend.drift).max().unwrap_or_default(),
+            examined: trends().count(),
+            resets,
             baselines,
             drifting,
         }
@@ -63,33 +81,37 @@ impl Verdict {
 
     /// The recording without what was found, and with gaps for its wild values, unless nothing was found.
     pub fn apply(&self, recording: &Recording) -> Option<Recording> {
-        let subtracts = !self.cycles.is_empty() || !self.evoked.is_empty() || self.degree.is_some();
-        if !subtracts && self.wild.iter().all(Vec::is_empty) {
+        let lists = [&self.evoked, &self.baselines, &self.drifting];
+        if self.cycles.is_empty() && lists.into_iter().chain(&self.wild).all(Vec::is_empty) {
             return None;
         }
         let mut adjusted = recording.clone();
         let columns = adjusted.values.as_mut_slice().chunks_mut(recording.rows());
         for_each(columns.enumerate().collect(), |(variable, column): (usize, &mut [f64])| {
             self.wild.get(variable).into_iter().flatten().for_each(|&row| column[row] = f64::NAN);
-            if subtracts && let Some(mut trace) = Trace::new(column, &recording.segments) {
-                self.subtract(&mut trace);
-                if mean(trace.values.iter().map(|value| value * value)) > ROUNDING {
-                    trace.write(column);
-                }
-            }
+            self.subtract(variable, column, &recording.segments);
         });
         Some(adjusted)
     }
 
-    fn subtract(&self, trace: &mut Trace) {
+    fn subtract(&self, variable: usize, column: &mut [f64], segments: &[Segment]) {
+        let reaches = |showing: &[usize]| 2 * showing.len() >= self.examined.max(1) || showing.contains(&variable);
+        let frequencies =
+            Vec::from_iter(self.cycles.iter().filter(|cycle| reaches(&cycle.variables)).map(|cycle| cycle.frequency));
+        let degree = reaches(&self.drifting).then_some(self.degree).or(reaches(&self.baselines).then_some(0));
+        let evoked = reaches(&self.evoked);
+        let parts = [!frequencies.is_empty(), degree.is_some(), evoked].into_iter().filter(|&part| part).count();
+        let Some(mut trace) = (parts > 0).then(|| Trace::new(column, segments)).flatten() else { return };
         // With gaps or unequal trials the parts are not orthogonal, and are fitted in turns.
-        let parts = [!self.cycles.is_empty(), !self.evoked.is_empty(), self.degree.is_some()];
-        for _ in 0..if parts.iter().filter(|&&part| part).count() > 1 { 3 } else { 1 } {
-            cycles::remove(trace, &Vec::from_iter(self.cycles.iter().map(|cycle| cycle.frequency)));
-            self.degree.iter().for_each(|&degree| trends::remove(trace, degree));
-            if !self.evoked.is_empty() {
-                evoked::remove(trace);
+        for _ in 0..parts {
+            cycles::remove(&mut trace, &frequencies);
+            degree.iter().for_each(|&degree| trends::remove(&mut trace, &self.resets, degree));
+            if evoked {
+                evoked::remove(&mut trace);
             }
+        }
+        if mean(trace.values.iter().map(|value| value * value)) > ROUNDING {
+            trace.write(column);
         }
     }
 
@@ -119,11 +141,23 @@ impl Verdict {
         }
         for (variables, finding) in [
             (&self.evoked, "the trials share an evoked response in"),
-            (&self.baselines, "the trials have baselines of their own in"),
+            (
+                &self.baselines,
+                if self.resets.is_empty() {
+                    "the trials have baselines of their own in"
+                } else {
+                    "the baseline shifts in"
+                },
+            ),
             (&self.drifting, "there is a slow drift in"),
         ] {
             clauses.extend((!variables.is_empty()).then(|| format!("{finding} {}", nodes(variables))));
         }
+        clauses.extend(match self.resets[..] {
+            [] => None,
+            [row] => Some(format!("the levels of several nodes change at once at row {}", row + 1)),
+            _ => Some(format!("the levels of several nodes change at once at {} rows", self.resets.len())),
+        });
         let glitched = recording.variables.iter().zip(&self.wild).filter(|(_, rows)| !rows.is_empty());
         let names = list_names(&Vec::from_iter(glitched.map(|(name, _)| name)));
         clauses.extend(match self.wild.iter().map(Vec::len).sum() {

@@ -1,6 +1,6 @@
-//! Single values that the system cannot have made.
+//! Single values that the system cannot have made, and sudden changes of level.
 
-use super::trace::quantile;
+use super::trace::{quantile, recorded};
 use reslink_common::Segment;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -18,6 +18,9 @@ const FEWEST_STEPS: usize = 30;
 const FEWEST_ECHOES: usize = 3;
 const LONGEST_ECHO: usize = 10;
 
+/// A level is the median of this many rows.
+const LEVEL_ROWS: usize = 50;
+
 /// The rows at which one variable does something sudden.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Jumps {
@@ -25,12 +28,14 @@ pub(crate) struct Jumps {
     pub(super) wild: Vec<usize>,
     /// A jump of any kind begins, if jumps are rare.
     onsets: Vec<usize>,
+    /// Those of them after which the level stays changed, as when a bleached dye has recovered.
+    pub(super) resets: Vec<usize>,
 }
 
 impl Jumps {
     pub(super) fn find(column: &[f64], segments: &[Segment]) -> Self {
-        let recorded = |segment: &Segment| Vec::from_iter(segment.rows.clone().filter(|&row| !column[row].is_nan()));
-        let runs: Vec<Vec<usize>> = segments.iter().map(recorded).filter(|run| run.len() >= 3).collect();
+        let known = |segment: &Segment| Vec::from_iter(segment.rows.clone().filter(|&row| !column[row].is_nan()));
+        let runs: Vec<Vec<usize>> = segments.iter().map(known).filter(|run| run.len() >= 3).collect();
         let step = |pair: &[usize]| (column[pair[1]] - column[pair[0]]).abs();
         let mut steps: Vec<f64> = runs.iter().flat_map(|run| run.windows(2).map(step)).collect();
         if steps.len() < FEWEST_STEPS {
@@ -58,12 +63,19 @@ impl Jumps {
             }
         }
         onsets.truncate(if onsets.len() <= most { most } else { 0 });
+        let level = |rows: Option<&[f64]>| {
+            Some(quantile(Some(&mut Vec::from_iter(recorded(rows?))).filter(|known| !known.is_empty())?, 0.5))
+        };
+        let shift = |row: usize| {
+            Some(level(column.get(row..row + LEVEL_ROWS))? - level(column.get(row.checked_sub(LEVEL_ROWS)?..row))?)
+        };
+        let resets = onsets.iter().copied().filter(|&row| shift(row).is_some_and(|shift| shift.abs() > jump)).collect();
         if spikes.len() > most || steps.is_empty() {
-            return Self { wild: Vec::new(), onsets };
+            return Self { wild: Vec::new(), onsets, resets };
         }
         let [usual, high] = [0.9, 0.99].map(|share| quantile(&mut steps, share));
         let reach = high * (high / usual).powf(DECADES);
-        Self { wild: spikes.iter().filter(|spike| spike.1 > reach).map(|spike| spike.0).collect(), onsets }
+        Self { wild: spikes.iter().filter(|spike| spike.1 > reach).map(|spike| spike.0).collect(), onsets, resets }
     }
 }
 
