@@ -34,6 +34,8 @@ pub(crate) struct Line {
     pub(super) frequency: f64,
     /// Its power over that around it.
     prominence: f64,
+    /// It is the system's own oscillation.
+    pub(super) own: bool,
 }
 
 /// A line that several variables have.
@@ -59,7 +61,7 @@ impl Periodogram {
         Some(Self { pieces, bin, transform: RealFftPlanner::new().plan_fft_forward((2 * longest).next_power_of_two()) })
     }
 
-    /// The lines of one variable. `level` is the chance that two variables like it share one by accident.
+    /// The lines of one variable. The square of `level` is about the chance that two variables share one by accident.
     pub fn lines(&self, trace: &Trace, level: f64) -> Vec<Line> {
         let memory = autocorrelation(&trace.values, trace.segments, 1);
         let mut values = prewhitened(&trace.values, trace.segments, memory);
@@ -82,16 +84,15 @@ impl Periodogram {
             let floor = self.floor(&left, frequency);
             // At two rows a cycle there is no sine, and chance alone makes peaks twice as high.
             let chance = if notch.end == left.len() { 2.0 } else { 1.0 };
-            let resonates = || {
-                [&left[..notch.start], &left[notch.end - 1..]]
-                    .iter()
-                    .all(|side| skirts > RESONANCE * quantile(&mut side.to_vec(), 0.5))
-            };
+            let resonates = [&left[..notch.start], &left[notch.end - 1..]]
+                .iter()
+                .all(|side| skirts > RESONANCE * quantile(&mut side.to_vec(), 0.5));
             let prominence = notch.clone().map(|at| power[at]).fold(0.0, f64::max) / (chance * skirts.max(floor));
             let wanders = skirts > SKIRTS * floor
                 && is_significant(skirts / floor, 2.0 * SKIRT_BINS * freedom, floor_freedom, SKIRT_LEVEL);
-            if is_line(prominence) && prominence.is_finite() && !wanders && !resonates() {
-                lines.push(Line { frequency, prominence });
+            let (stands_out, own) = (is_line(prominence) && prominence.is_finite(), wanders || resonates);
+            lines.extend((stands_out || own).then_some(Line { frequency, prominence, own }));
+            if stands_out && !own {
                 (values, power) = (rest, left);
             } else {
                 misses.push(frequency);
@@ -100,18 +101,20 @@ impl Periodogram {
         lines
     }
 
-    /// The lines that at least two variables have, slowest first.
+    /// The lines that at least two variables have, and that are not the own oscillation of as many. Slowest first.
     pub fn shared<'a>(&self, variables: impl Iterator<Item = &'a Vec<Line>>) -> Vec<Cycle> {
         let mut lines =
             Vec::from_iter(variables.zip(0..).flat_map(|(own, at)| own.iter().map(move |line| (*line, at))));
         lines.sort_by(|a, b| a.0.frequency.total_cmp(&b.0.frequency));
         let pool = |alike: &[(Line, usize)]| {
+            let (own, alike): (Vec<_>, Vec<(Line, usize)>) = alike.iter().partition(|(line, _)| line.own);
             let weight = mean(alike.iter().map(|(line, _)| line.prominence));
             let frequency = mean(alike.iter().map(|(line, _)| line.frequency * line.prominence)) / weight;
-            // The error of a frequency falls with the root of its prominence. Nodes with paces of their own differ by more.
+            // A frequency's error falls with the root of its prominence. Paces of the nodes' own differ by more.
             let agrees = |line: &Line| (line.frequency - frequency).abs() <= self.bin * 2.0 / line.prominence.sqrt();
             let variables = Vec::from_iter(alike.iter().filter(|(line, _)| agrees(line)).map(|&(_, at)| at));
-            variables.iter().any(|&at| at != variables[0]).then_some(Cycle { frequency, variables })
+            (variables.len() > own.len() && variables.iter().any(|&at| at != variables[0]))
+                .then_some(Cycle { frequency, variables })
         };
         lines.chunk_by(|a, b| b.0.frequency - a.0.frequency < self.bin / 2.0).filter_map(pool).collect()
     }
@@ -155,9 +158,10 @@ impl Periodogram {
         (first..power.len()).step_by(width).filter_map(best_from).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// The best fitting frequency near a peak, from ever narrower parabolas.
+    /// The best fitting frequency near a peak, from two parabolas through the logarithm of its energy.
     fn refine(&self, values: &[f64], peak: f64) -> f64 {
-        let energy = |at| self.pieces.iter().map(|rows| Sinusoid::fit(&values[rows.clone()], at).energy).sum::<f64>();
+        let energy =
+            |at| self.pieces.iter().map(|rows| Sinusoid::fit(&values[rows.clone()], at).energy).sum::<f64>().ln();
         [0.25, 0.02].into_iter().fold(peak, |frequency, bins| {
             let step = bins * self.bin;
             let [below, here, above] = [frequency - step, frequency, frequency + step].map(energy);

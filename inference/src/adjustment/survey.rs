@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 
 /// The chance that a test fires in some variable that has nothing to show.
 const LEVEL: f64 = 1e-3;
-/// Lines must also agree in frequency, which allows this level for each pair of variables and bins.
+/// Lines must also agree in frequency, so the square of this is about their chance.
 const LINE_LEVEL: f64 = 0.02;
 const CELLS_PER_TASK: usize = 30_000;
 const SECONDS_PER_CELL: f64 = 1e-7;
@@ -53,7 +53,7 @@ impl Survey {
         jumps.wild.iter().for_each(|&row| column[row] = f64::NAN);
         let Some(mut trace) = Trace::new(&column, segments) else { return Signs { jumps, ..Signs::default() } };
         let lines = self.periodogram().map(|all| all.lines(&trace, LINE_LEVEL / count)).unwrap_or_default();
-        cycles::remove(&mut trace, &Vec::from_iter(lines.iter().map(|line| line.frequency)));
+        cycles::remove(&mut trace, &Vec::from_iter(lines.iter().filter(|line| !line.own).map(|line| line.frequency)));
         let evoked = evoked::is_shown(&trace, LEVEL / count);
         if evoked {
             evoked::remove(&mut trace);

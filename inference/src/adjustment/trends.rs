@@ -12,7 +12,7 @@ const HIGHEST_DEGREE: usize = 8;
 /// The floor is measured on this many terms.
 const FLOOR_TERMS: usize = 16;
 /// Memory is short if those terms hold less than this share of what the lower ones leave.
-pub(super) const SHORT_MEMORY: f64 = 1.0 / 3.0;
+const SHORT_MEMORY: f64 = 1.0 / 3.0;
 /// For a drift to be told from the floor.
 const FEWEST_ROWS: usize = 100;
 /// However many trials make a smaller ratio significant, baselines have this many times the floor's energy.
@@ -28,8 +28,8 @@ pub(crate) struct Trend {
     /// The degree of the polynomial that takes its drift out.
     pub(super) drift: Option<usize>,
     pub(super) baselines: bool,
-    /// The share of the variance within trials that their slowest terms hold.
-    pub(super) slow_share: f64,
+    /// The variance in the slowest terms of trials, over the most that a short memory allows.
+    pub(super) slowness: f64,
 }
 
 impl Trend {
@@ -39,16 +39,19 @@ impl Trend {
             trace.stretches(resets).into_iter().map(expand).filter(|trial| trial.rows > 0).collect();
         let terms = FLOOR_TERMS.div_ceil(trials.len().max(1)).max(2);
         let slow: f64 = trials.iter().map(|trial| trial.energies.iter().skip(1).take(terms).sum::<f64>()).sum();
-        let slow_share = slow / trials.iter().map(|trial| trial.beyond(0)).sum::<f64>();
+        // In trials of a few rows even white noise has much of its variance there.
+        let of_noise = terms as f64 / mean(trials.iter().map(|trial| trial.rows as f64 - 1.0));
+        let slowness =
+            slow / trials.iter().map(|trial| trial.beyond(0)).sum::<f64>() / (2.0 * of_noise).clamp(SHORT_MEMORY, 0.5);
         let weighted = |of: &dyn Fn(f64) -> f64| trials.iter().map(|t| t.rows as f64 * of(t.mean)).sum::<f64>();
         let (centre, count) = (weighted(&|mean| mean) / weighted(&|_| 1.0), trials.len() as f64);
         let ratio = weighted(&|mean| (mean - centre).powi(2)) / (count - 1.0) / (slow / (count * terms as f64));
         let tolerated = TOLERATED_ERROR * trace.roughness();
-        let baselines = slow_share < SHORT_MEMORY
+        let baselines = slowness < 1.0
             && slow / terms as f64 / weighted(&|_| 1.0) <= tolerated
             && ratio >= PROMINENCE
             && is_significant(ratio, count - 1.0, count * terms as f64, level);
-        Self { drift: drift(&trials, tolerated, level), baselines, slow_share }
+        Self { drift: drift(&trials, tolerated, level), baselines, slowness }
     }
 }
 

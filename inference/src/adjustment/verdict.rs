@@ -3,7 +3,7 @@
 use super::cycles::{self, Cycle, Line, Periodogram};
 use super::evoked;
 use super::trace::{Trace, mean};
-use super::trends::{self, SHORT_MEMORY, Trend};
+use super::trends::{self, Trend};
 use super::wild::{self, Jumps};
 use reslink_common::{Recording, Segment, list_names};
 use reslink_numerics::for_each;
@@ -22,8 +22,8 @@ pub(crate) struct Signs {
     pub(super) trend: Option<Trend>,
 }
 
-/// Each finding has the variables that show it, which are none or several. What half of them show is taken out of
-/// all alike, since a linear relation between them then holds as it did. Anything rarer is taken out only where it shows.
+/// Each finding has the variables that show it, which are none or several. What a quarter of them show is taken
+/// out of all alike, since a linear relation between them then holds as it did. Anything rarer goes only where it shows.
 pub(crate) struct Verdict {
     /// For each variable, its rows.
     wild: Vec<Vec<usize>>,
@@ -50,7 +50,7 @@ impl Verdict {
         };
         let trends = || signs.iter().filter_map(|signs| signs.trend.as_ref());
         // Trials that are over before the system forgets their start are relaxation curves, whose levels are signal.
-        let settled = mean(trends().map(|trend| trend.slow_share)) < SHORT_MEMORY;
+        let settled = mean(trends().map(|trend| trend.slowness)) < 1.0;
         let mut resets = Vec::from_iter(signs.iter().flat_map(|signs| signs.jumps.resets.iter().copied()));
         resets.sort_unstable();
         let mut resets =
@@ -95,7 +95,7 @@ impl Verdict {
     }
 
     fn subtract(&self, variable: usize, column: &mut [f64], segments: &[Segment]) {
-        let reaches = |showing: &[usize]| 2 * showing.len() >= self.examined.max(1) || showing.contains(&variable);
+        let reaches = |showing: &[usize]| 4 * showing.len() >= self.examined.max(1) || showing.contains(&variable);
         let frequencies =
             Vec::from_iter(self.cycles.iter().filter(|cycle| reaches(&cycle.variables)).map(|cycle| cycle.frequency));
         let degree = reaches(&self.drifting).then_some(self.degree).or(reaches(&self.baselines).then_some(0));

@@ -5,7 +5,8 @@ use reslink_common::Segment;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// A jump is a step of this many times the 90th percentile of steps: 5 deviations of a normal step.
+/// A jump is a step of this many times the 90th percentile of steps: 5 deviations of a normal step. A wild value
+/// sticks out by at least two jumps.
 const JUMP: f64 = 3.0;
 /// A power law through the 90th and 99th percentiles is followed this many decades further, so that a heavy tail
 /// raises the bar. For normal steps it ends at 8 deviations.
@@ -48,7 +49,7 @@ impl Jumps {
         let (mut spikes, mut onsets) = (Vec::new(), Vec::new());
         steps.clear();
         for run in &runs {
-            let mut after_spike = false;
+            let mut after_suspect = false;
             for (at, &row) in run.iter().enumerate() {
                 // At either end the two nearest values stand in for those on both sides.
                 let middle = at.clamp(1, run.len() - 2);
@@ -57,9 +58,11 @@ impl Jumps {
                 let height = (column[row] - a.max(b)).max(a.min(b) - column[row]);
                 let is_spike = height > jump && (a - b).abs() <= jump;
                 spikes.extend(is_spike.then_some((row, height)));
-                steps.extend((at > 0 && !is_spike && !after_spike).then(|| step(&run[at - 1..])));
+                // The tail is measured without the spikes that could be wild.
+                let is_suspect = is_spike && height > 2.0 * jump;
+                steps.extend((at > 0 && !is_suspect && !after_suspect).then(|| step(&run[at - 1..])));
                 onsets.extend((at > 1 && step(&run[at - 1..]) > jump && step(&run[at - 2..]) <= jump).then_some(row));
-                after_spike = is_spike;
+                after_suspect = is_suspect;
             }
         }
         onsets.truncate(if onsets.len() <= most { most } else { 0 });
@@ -75,7 +78,11 @@ impl Jumps {
         }
         let [usual, high] = [0.9, 0.99].map(|share| quantile(&mut steps, share));
         let reach = high * (high / usual).powf(DECADES);
-        Self { wild: spikes.iter().filter(|spike| spike.1 > reach).map(|spike| spike.0).collect(), onsets, resets }
+        Self {
+            wild: spikes.iter().filter(|spike| spike.1 > reach.max(2.0 * jump)).map(|spike| spike.0).collect(),
+            onsets,
+            resets,
+        }
     }
 }
 
