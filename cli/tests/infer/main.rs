@@ -1,5 +1,6 @@
 //! `infer`, `evaluate` and `demo`, through the built command.
 
+mod adjustments;
 mod evaluation;
 mod folders;
 mod frame;

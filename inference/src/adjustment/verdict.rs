@@ -5,7 +5,7 @@ use super::evoked;
 use super::trace::{Trace, mean};
 use super::trends::{self, Trend};
 use super::wild::{self, Jumps};
-use reslink_common::{Recording, Segment, list_names};
+use reslink_common::{Recording, list_names};
 use reslink_numerics::for_each;
 use serde::{Deserialize, Serialize};
 
@@ -22,8 +22,8 @@ pub(crate) struct Signs {
     pub(super) trend: Option<Trend>,
 }
 
-/// Each finding has the variables that show it, which are none or several. What a quarter of them show is taken
-/// out of all alike, since a linear relation between them then holds as it did. Anything rarer goes only where it shows.
+/// Each finding has the variables that show it, which are none or several. It is taken out of all variables alike,
+/// since a linear relation between them then holds as it did.
 pub(crate) struct Verdict {
     /// For each variable, its rows.
     wild: Vec<Vec<usize>>,
@@ -33,12 +33,10 @@ pub(crate) struct Verdict {
     evoked: Vec<usize>,
     baselines: Vec<usize>,
     drifting: Vec<usize>,
-    /// Of the drifts' polynomials.
-    degree: usize,
+    /// Of the polynomial that each trial loses.
+    degree: Option<usize>,
     /// Rows at which the levels of several variables change at once.
     resets: Vec<usize>,
-    /// The variables that are not symbols.
-    examined: usize,
 }
 
 impl Verdict {
@@ -71,8 +69,12 @@ impl Verdict {
             cycles: periodogram.map(|all| all.shared(signs.iter().map(|signs| &signs.lines))).unwrap_or_default(),
             tolerance: periodogram.map_or(0.0, |periodogram| periodogram.bin / 2.0),
             evoked: shared(&|signs| settled && signs.evoked),
-            degree: trends().filter_map(|trend| trend.drift).max().unwrap_or_default(),
-            examined: trends().count(),
+            degree: trends()
+                .filter_map(|trend| trend.drift)
+                .max()
+                .filter(|_| !drifting.is_empty())
+                .or(baselines.first().map(|_| 0)),
+
             resets,
             baselines,
             drifting,
@@ -81,37 +83,35 @@ impl Verdict {
 
     /// The recording without what was found, and with gaps for its wild values, unless nothing was found.
     pub fn apply(&self, recording: &Recording) -> Option<Recording> {
-        let lists = [&self.evoked, &self.baselines, &self.drifting];
-        if self.cycles.is_empty() && lists.into_iter().chain(&self.wild).all(Vec::is_empty) {
+        let parts = [!self.cycles.is_empty(), self.degree.is_some(), !self.evoked.is_empty()];
+        let parts = parts.into_iter().filter(|&found| found).count();
+        if parts == 0 && self.wild.iter().all(Vec::is_empty) {
             return None;
         }
         let mut adjusted = recording.clone();
         let columns = adjusted.values.as_mut_slice().chunks_mut(recording.rows());
         for_each(columns.enumerate().collect(), |(variable, column): (usize, &mut [f64])| {
             self.wild.get(variable).into_iter().flatten().for_each(|&row| column[row] = f64::NAN);
-            self.subtract(variable, column, &recording.segments);
+            if parts > 0
+                && let Some(mut trace) = Trace::new(column, &recording.segments)
+            {
+                // With gaps or unequal trials the parts are not orthogonal, and are fitted in turns.
+                (0..parts).for_each(|_| self.subtract(&mut trace));
+                if mean(trace.values.iter().map(|value| value * value)) > ROUNDING {
+                    trace.write(column);
+                }
+            }
         });
         Some(adjusted)
     }
 
-    fn subtract(&self, variable: usize, column: &mut [f64], segments: &[Segment]) {
-        let reaches = |showing: &[usize]| 4 * showing.len() >= self.examined.max(1) || showing.contains(&variable);
-        let frequencies =
-            Vec::from_iter(self.cycles.iter().filter(|cycle| reaches(&cycle.variables)).map(|cycle| cycle.frequency));
-        let degree = reaches(&self.drifting).then_some(self.degree).or(reaches(&self.baselines).then_some(0));
-        let evoked = reaches(&self.evoked);
-        let parts = [!frequencies.is_empty(), degree.is_some(), evoked].into_iter().filter(|&part| part).count();
-        let Some(mut trace) = (parts > 0).then(|| Trace::new(column, segments)).flatten() else { return };
-        // With gaps or unequal trials the parts are not orthogonal, and are fitted in turns.
-        for _ in 0..parts {
-            cycles::remove(&mut trace, &frequencies);
-            degree.iter().for_each(|&degree| trends::remove(&mut trace, &self.resets, degree));
-            if evoked {
-                evoked::remove(&mut trace);
-            }
+    fn subtract(&self, trace: &mut Trace) {
+        cycles::remove(trace, &Vec::from_iter(self.cycles.iter().map(|cycle| cycle.frequency)));
+        if let Some(degree) = self.degree {
+            trends::remove(trace, &self.resets, degree);
         }
-        if mean(trace.values.iter().map(|value| value * value)) > ROUNDING {
-            trace.write(column);
+        if !self.evoked.is_empty() {
+            evoked::remove(trace);
         }
     }
 
