@@ -47,8 +47,12 @@ class Result:
         frame = pandas.DataFrame(self.tables[table])
         if table != "links":
             return frame
-        numbers = dict.fromkeys(["score", "strength", "p", "q", "statistic", "null_mean", "null_sd", "p_predictive"], float)
-        return frame.astype({**numbers, "lag": "Int64", "surrogates": "Int64", "rows": "Int64", "significant": "boolean"})
+        numbers = dict.fromkeys(
+            ["score", "strength", "p", "q", "statistic", "null_mean", "null_sd", "p_predictive"], float
+        )
+        return frame.astype(
+            {**numbers, "lag": "Int64", "surrogates": "Int64", "rows": "Int64", "significant": "boolean"}
+        )
 
     def to_numpy(self, column: str = "score") -> NDArray[np.float64]:
         """A column of the links as a matrix, [source, target], in the order of `nodes`. NaN is not computed."""

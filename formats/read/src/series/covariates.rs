@@ -14,7 +14,7 @@ pub(crate) fn encode(series: Series, lists: &[String]) -> Result<(Series, Vec<St
     let mut columns = Vec::from_iter(picks.iter().map(|pick| pick.column));
     // As with nodes, no order of the file's or the user's changes the result.
     columns.sort_by_key(|&column| &series.names[column]);
-    let (mut names, mut values) = (Vec::new(), Vec::new());
+    let (mut names, mut values, mut warnings) = (Vec::new(), Vec::new(), series.warnings.clone());
     for column in (0..series.names.len()).filter(|column| !columns.contains(column)) {
         names.push(series.names[column].clone());
         values.extend(series.column(column));
@@ -28,6 +28,11 @@ pub(crate) fn encode(series: Series, lists: &[String]) -> Result<(Series, Vec<St
             continue;
         }
         let levels = levels(name, cells)?;
+        let mut sizes = [0; MOST_LEVELS];
+        levels.iter().for_each(|&level| sizes[level] += 1);
+        if let Some(row) = levels.iter().position(|&level| sizes[level] == 1) {
+            warnings.push(format!("the label of {} in row {} occurs only once; is it misspelt?", quote(name), row + 1));
+        }
         // The first level is the reference. If it is the only one, a constant column gets it reported.
         let count = levels.iter().max().map_or(0, |last| last + 1);
         for level in usize::from(count > 1)..count {
@@ -37,7 +42,7 @@ pub(crate) fn encode(series: Series, lists: &[String]) -> Result<(Series, Vec<St
     }
     let (covariates, values) = (names[first..].to_vec(), Matrix::from_vec(series.rows(), names.len(), values));
     let Series { names, values, .. } = Series::new(names, values)?;
-    Ok((Series { names, values, ..series }, covariates))
+    Ok((Series { names, values, warnings, ..series }, covariates))
 }
 
 /// Each row's level, in the order of first appearance. A blank is a level too: it often means that nothing happened.
