@@ -1,6 +1,6 @@
 use crate::methods::MethodName;
-use crate::significance::{Null, Testing};
-use crate::{Account, Dataset, Direct, Estimates, Evidence, Result, SameStep, Study, VariableLink};
+use crate::significance::{Correction, Null, Testing};
+use crate::{Account, Dataset, Direct, Estimate, Estimates, Evidence, Result, SameStep, Study, VariableLink};
 use reslink_common::{Group, Seed, Table};
 use serde::{Deserialize, Serialize};
 
@@ -80,7 +80,13 @@ impl Findings {
         let finite = |value: Option<f64>| value.filter(|value| value.is_finite());
         let testing = study.testing;
         let predictive = testing.correct(estimates.links.iter().map(|link| &link.evidence))?;
-        let direct = Vec::from_iter(estimates.links.iter().filter_map(|link| Some(link.direct.as_ref()?.p)));
+        // Surrogates cannot give the tiny p-values that Holm's method would need, so their own correction stands.
+        let apart = testing.correction == Correction::MaxStatistic;
+        let p_of = |link: &Estimate, both: bool| {
+            let direct = link.direct.as_ref()?;
+            Some(link.evidence.p().filter(|_| both && !direct.same_step).map_or(direct.p, |p| p.max(direct.p)))
+        };
+        let direct = Vec::from_iter(estimates.links.iter().filter_map(|link| p_of(link, !apart)));
         let mut direct = testing.correction.adjust(&direct).into_iter();
         for (estimate, predictive) in estimates.links.into_iter().zip(predictive) {
             let link = &mut links[position[estimate.source] * size + position[estimate.target]];
@@ -88,8 +94,9 @@ impl Findings {
             (link.p_predictive, link.rows) =
                 (estimate.evidence.p(), estimate.rows.or(Some(estimates.account.rows_fitted)));
             (link.p, link.q) = (link.p_predictive, predictive);
-            if let Some(Direct { p, rival }) = estimate.direct {
-                (link.p, link.q) = (Some(p), direct.next());
+            if let (Some(p), Some(Direct { rival, same_step, .. })) = (p_of(&estimate, true), estimate.direct) {
+                let least = predictive.filter(|_| apart && !same_step).unwrap_or_default();
+                (link.p, link.q) = (Some(p), direct.next().map(|q| q.max(least)));
                 link.explained_by = rival.filter(|_| predictive <= Some(testing.fdr) && link.q > Some(testing.fdr));
             }
             link.significant = link.q.map(|q| q <= testing.fdr);

@@ -5,7 +5,7 @@ use std::str::FromStr;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Lags {
     Auto,
-    /// Both ends included, and `1 <= first <= last`.
+    /// Both ends included, and `first <= last`. Only the default method takes a `first` of 0.
     Range {
         first: usize,
         last: usize,
@@ -22,8 +22,8 @@ impl FromStr for Lags {
         }
         let (first, last) = text.split_once("..").unwrap_or((text, text));
         match (first.parse(), last.parse()) {
-            (Ok(first), Ok(last)) if 1 <= first && first <= last && last <= LONGEST => Ok(Self::Range { first, last }),
-            _ => Err(format!("expected a lag from 1 to {LONGEST}, a rising range such as 1..5, or auto")),
+            (Ok(first), Ok(last)) if first <= last && (1..=LONGEST).contains(&last) => Ok(Self::Range { first, last }),
+            _ => Err(format!("expected a lag from 1 to {LONGEST}, a rising range such as 1..5 or 0..3, or auto")),
         }
     }
 }

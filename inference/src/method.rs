@@ -92,6 +92,8 @@ pub struct Direct {
     pub p: f64,
     /// The rival that accounts for most of the pair's effect, in words.
     pub rival: Option<String>,
+    /// Whether the link lies within a row. Any other must pass the test of prediction too.
+    pub same_step: bool,
 }
 
 /// Two nodes that move together within a row, given everything else.

@@ -6,7 +6,7 @@ pub mod jacobian;
 pub mod reservoir;
 pub mod te;
 
-use crate::{Error, Prepared, Result, Study};
+use crate::{Error, Lags, Prepared, Result, Study};
 use serde::{Deserialize, Serialize};
 
 macro_rules! register {
@@ -32,6 +32,9 @@ macro_rules! register {
             }
 
             pub(crate) fn prepare(&self, name: MethodName, study: &mut Study) -> Result<Prepared> {
+                if name != MethodName::Reservoir && matches!(study.lags, Some(Lags::Range { first: 0, .. })) {
+                    return Err(Error::setting("lags", format!("{name} finds no links at lag 0; the default method does")));
+                }
                 match name {
                     $(MethodName::$method => $module::prepare(study, &self.$module),)+
                 }

@@ -1,30 +1,38 @@
 //! What the method did, in figures and in words.
 
 use super::flips::MOST_DRAWS;
-use super::ranking::Ranking;
+use super::rivals::Rival;
+use super::target::Part;
+use super::verdicts::Verdicts;
 use super::window::Window;
 use crate::Account;
 use crate::significance::Testing;
 use serde_json::json;
 
+const EFRON: &str = "B. Efron, Large-scale simultaneous hypothesis testing: the choice of a null hypothesis, Journal of \
+                     the American Statistical Association 99, 96-104 (2004)";
 const PINELIS: &str = "I. Pinelis, Extremal probabilistic problems and Hotelling's T^2 test under a symmetry \
                        condition, Annals of Statistics 22, 357-368 (1994)";
 
-pub(super) fn account(window: &Window, ranking: &Ranking, testing: &Testing, blocks: usize, rows: usize) -> Account {
+pub(super) fn account(window: &Window, verdicts: &Verdicts, testing: &Testing, blocks: usize, rows: usize) -> Account {
     let Window { own, first, last, .. } = *window;
     let last_near = first + window.near - 1;
     let mut paragraph = format!(
         "Each variable drove small reservoirs of its own. For each target, a weighted linear model was built stepwise \
          from its own past (lags 1 to {own}) and from the other variables' values, reservoir components and products \
          (lags {first} to {last_near}; delays up to {last} were searched for). Links were ranked by how much the \
-         source improved that model, blended with measures of association."
+         source improved that model, plus measures of association."
     );
     let mut citations = Vec::new();
     if testing.surrogates > 0 {
         paragraph += &format!(
             " Each source was tested against the model without it, by random sign changes of the residual in {blocks} \
-             blocks of time."
+             blocks of time. To count as direct, its effect also had to stand out from an empirical null (Efron 2004), \
+             given stand-ins for hidden drivers where the model needed them. The variance of that null allowed for \
+             indirect paths, measurement noise, crosstalk, common causes and the model's own error, in proportions \
+             fitted to all pairs."
         );
+        citations.push(EFRON.to_owned());
     }
     if testing.sequential {
         paragraph += &format!(
@@ -40,9 +48,41 @@ pub(super) fn account(window: &Window, ranking: &Ranking, testing: &Testing, blo
         "tested_lags": [first, last_near],
         "searched_lags": [first, last],
         "blocks": blocks,
-        "measurement_noise": ranking.measurement_noise,
-        "median_prediction": ranking.median_surprise,
-        "prediction_discount": ranking.discount,
+        "null_inflation": verdicts.inflation,
+        "rivals": Rival::ALL.iter().map(|&rival| name(rival).to_owned()).zip(verdicts.deviations.iter().map(|&size| size.into())).collect::<serde_json::Map<_, _>>(),
     });
     Account { settings, rows_fitted: rows, paragraph, citations }
+}
+
+pub(super) fn allowances(parts: &[Part], verdicts: &Verdicts) -> Vec<String> {
+    let moved = parts.iter().filter(|part| part.skills.iter().any(|skill| skill.has_factors)).count();
+    // A few models take the factors in by chance.
+    let hidden = (moved >= 2.max(parts.len() / 4))
+        .then(|| format!("something that was not recorded moves {moved} of the {} nodes", parts.len()));
+    let clause = |rival| match rival {
+        Rival::Neighbour => "some nodes predict a target through its drivers",
+        Rival::SourceMixing | Rival::TargetMixing | Rival::CommonCause => {
+            "some nodes move together within a row, as crosstalk, common causes or fast links make them"
+        }
+        Rival::Reverse => "some nodes predict their own drivers, as measurement noise makes them",
+        Rival::ModelError => "the fitted effects of strong drivers leave errors that other nodes predict",
+        Rival::Background => "many pairs predict each other a little",
+    };
+    let mut clauses: Vec<&str> =
+        Rival::ALL.into_iter().filter(|rival| verdicts.present.contains(rival)).map(clause).collect();
+    clauses.sort_unstable();
+    clauses.dedup();
+    hidden.into_iter().chain(clauses.into_iter().map(str::to_owned)).collect()
+}
+
+fn name(rival: Rival) -> &'static str {
+    match rival {
+        Rival::Neighbour => "neighbour",
+        Rival::SourceMixing => "source_mixing",
+        Rival::TargetMixing => "target_mixing",
+        Rival::Reverse => "reverse",
+        Rival::CommonCause => "common_cause",
+        Rival::ModelError => "model_error",
+        Rival::Background => "background",
+    }
 }

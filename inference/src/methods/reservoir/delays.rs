@@ -1,6 +1,6 @@
 //! The search for long delays: which variable, how far back, agrees with what a model has left unexplained?
 
-use super::chi_squared::surprise;
+use super::chi_squared::neg_log_p;
 use super::ground::Ground;
 use super::probes::INSTANT;
 use reslink_common::Matrix;
@@ -13,7 +13,7 @@ pub(super) struct Delay {
     pub variable: usize,
     pub lag: usize,
     /// A rough figure, which ignores the model's other columns.
-    pub surprise: f64,
+    pub neg_log_p: f64,
 }
 
 /// Each variable's likeliest delay, the likeliest first.
@@ -41,11 +41,11 @@ pub(super) fn search(ground: &Ground, weighted_residuals: &[f64]) -> Vec<Delay> 
         }
     }
     let likeliest = |(variable, [linear, bent]): (usize, [(f64, usize); 2])| {
-        let (linear, bent) = ((surprise(linear.0, 1), linear.1), (surprise(bent.0, INSTANT.len()), bent.1));
-        let (surprise, lag) = if linear.0 >= bent.0 { linear } else { bent };
-        Delay { variable, lag, surprise }
+        let (linear, bent) = ((neg_log_p(linear.0, 1), linear.1), (neg_log_p(bent.0, INSTANT.len()), bent.1));
+        let (neg_log_p, lag) = if linear.0 >= bent.0 { linear } else { bent };
+        Delay { variable, lag, neg_log_p }
     };
     let mut delays: Vec<Delay> = peaks.into_iter().enumerate().map(likeliest).collect();
-    delays.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
+    delays.sort_by(|a, b| b.neg_log_p.total_cmp(&a.neg_log_p));
     delays
 }

@@ -1,16 +1,15 @@
 //! How far to trust a result when there is no truth to compare it with.
 
-use super::ranking::Ranking;
 use super::target::Part;
+use super::verdicts::Verdicts;
+use super::window::Window;
+use crate::Lags;
 use reslink_common::{Matrix, Node, Recording, Table, list_names};
 
 /// Variables that correlate this well leave a model too little by which to tell them apart.
 const SYNCHRONISED: f64 = 0.99;
 /// Below this many rows, or one for each variable, even a strong link is easily missed.
 const COMFORTABLE_ROWS: usize = 100;
-/// From this skill on, the errors of a fitted law can outweigh the noise.
-const NEARLY_EXACT: f64 = 0.9;
-const NOTABLE_DISCOUNT: f64 = 4.0;
 
 pub(super) fn skill_table(recording: &Recording, parts: &[Part]) -> Table {
     let columns = ["node", "variable", "own_r2", "network_r2", "skill", "features", "longest_lag", "rows"];
@@ -32,23 +31,35 @@ pub(super) fn skill_table(recording: &Recording, parts: &[Part]) -> Table {
     table
 }
 
-/// The two parts of each link's score.
-pub(super) fn evidence_table(recording: &Recording, parts: &[Part], association: &Matrix) -> Table {
-    let mut table = Table::new("evidence", &["source", "target", "prediction", "association"]);
+/// The parts of each link's score.
+pub(super) fn evidence_table(
+    recording: &Recording,
+    parts: &[Part],
+    verdicts: &Verdicts,
+    association: &Matrix,
+) -> Table {
+    let mut table =
+        Table::new("evidence", &["source", "target", "prediction", "association", "z", "effect", "null_variance"]);
     for (target, part) in parts.iter().enumerate() {
         table.rows.extend(part.links.iter().map(|link| {
             let [from, to] = [link.source, target].map(|node| recording.nodes[node].name.as_str().into());
-            vec![from, to, link.effect.prediction.into(), association[(link.source, target)].into()]
+            let (effect, at) = (link.effect, (link.source, target));
+            let numbers = [effect.prediction, association[at], effect.size.z, effect.size.f, verdicts.variances[at]];
+            [from, to].into_iter().chain(numbers.map(Into::into)).collect()
         }));
     }
     table
 }
 
-pub(super) fn warnings(recording: &Recording, parts: &[Part], rows: usize, ranking: &Ranking) -> Vec<String> {
-    [synchrony(recording), shortness(rows, recording.variables.len()), noisiness(ranking), exactness(recording, parts)]
-        .into_iter()
-        .flatten()
-        .collect()
+pub(super) fn warnings(recording: &Recording, window: &Window, lags: Option<Lags>, rows: usize) -> Vec<String> {
+    let broken = recording.segments.len() > window.trials && !matches!(lags, Some(Lags::Range { .. }));
+    let shortened = (broken && window.is_shortened()).then(|| {
+        format!(
+            "jumps in time and empty stretches leave room to search lags only up to {}; --lags sets more",
+            window.last
+        )
+    });
+    [synchrony(recording), shortness(rows, recording.variables.len()), shortened].into_iter().flatten().collect()
 }
 
 fn synchrony(recording: &Recording) -> Option<String> {
@@ -63,30 +74,6 @@ fn synchrony(recording: &Recording) -> Option<String> {
             "some nodes are too synchronised to tell their links apart: {} (each correlates with another at \
              {SYNCHRONISED} or more). A link of one may be missed, or credited to its twin",
             list_names(&names)
-        )
-    })
-}
-
-fn exactness(recording: &Recording, parts: &[Part]) -> Option<String> {
-    let is_exact = |part: &Part| part.skills.iter().any(|skill| skill.gain() >= NEARLY_EXACT);
-    let nodes = recording.nodes.iter().zip(parts).filter(|(_, part)| is_exact(part));
-    let names: Vec<&str> = nodes.map(|(node, _)| node.name.as_str()).collect();
-    (!names.is_empty() && parts.len() > 2).then(|| {
-        format!(
-            "the network predicts {} almost exactly. Unlinked nodes can then make up for small errors of the fitted \
-             law, and get small p-values. Trust the links into these nodes whose scores stand clear of the rest",
-            list_names(&names)
-        )
-    })
-}
-
-fn noisiness(ranking: &Ranking) -> Option<String> {
-    (ranking.discount >= NOTABLE_DISCOUNT).then(|| {
-        format!(
-            "about {:.0}% of the change from row to row looks like measurement noise, and most nodes help to predict \
-             most others. Such noise makes unlinked nodes predictive too, so a small p-value here is weak evidence of \
-             a direct link. The score leans on association instead",
-            100.0 * ranking.measurement_noise
         )
     })
 }

@@ -1,6 +1,6 @@
 //! The test of a link: do its probes agree with the residual more than they do once blocks of it change sign?
 
-use super::chi_squared::{root_quantile, surprise};
+use super::chi_squared::{neg_log_p, root_quantile};
 use super::pool::SINGULAR;
 use super::sweep::BlockSums;
 use crate::significance::fill_signs;
@@ -89,13 +89,13 @@ impl Test {
     }
 
     /// By the chi-squared approximation, before any allowance for the other tests.
-    pub fn surprise(&self) -> f64 {
-        surprise(self.length.powi(2), self.rank)
+    pub fn neg_log_p(&self) -> f64 {
+        neg_log_p(self.length.powi(2), self.rank)
     }
 
     /// The same, less the allowance.
     pub fn evidence(&self) -> f64 {
-        self.surprise() + (self.share / self.searched as f64).ln()
+        self.neg_log_p() + (self.share / self.searched as f64).ln()
     }
 
     fn handicap(&self) -> f64 {
@@ -114,8 +114,8 @@ fn squared_length(totals: &[f64], spread: &[f64]) -> f64 {
     along.zip(variances).map(|(total, variance)| total * total / variance.max(1.0)).sum()
 }
 
-/// The surprise of a mixture of `tests`, each weighed by its share. Blocks are too few for it to overflow.
-pub(super) fn pooled_surprise(tests: &[Test]) -> f64 {
+/// The -log p of a mixture of `tests`, each weighed by its share. Blocks are too few for it to overflow.
+pub(super) fn pooled_neg_log_p(tests: &[Test]) -> f64 {
     tests.iter().map(|test| test.evidence().exp()).sum::<f64>().ln().max(0.0)
 }
 
@@ -144,7 +144,7 @@ impl LinkTest {
     /// No less than the share of all sign patterns that reach the statistic.
     fn bound(&self) -> f64 {
         let tail = |&(rank, handicap, searched): &(usize, f64, usize)| {
-            searched as f64 * (-surprise((self.statistic + handicap).max(0.0).powi(2), rank)).exp()
+            searched as f64 * (-neg_log_p((self.statistic + handicap).max(0.0).powi(2), rank)).exp()
         };
         PINELIS * self.parts.iter().map(tail).sum::<f64>()
     }

@@ -1,11 +1,11 @@
 //! The stage that tests and ranks the links.
 
 use super::association::{self, MEASURES};
-use super::ranking::Ranking;
 use super::set_up::{Fitted, SetUp};
+use super::verdicts::Verdicts;
 use super::{account, diagnostics, target};
 use crate::significance::Null;
-use crate::{Estimate, Estimates, Lags, Prepared, Result, Study};
+use crate::{Estimates, Lags, Prepared, Result, Study};
 use reslink_common::Matrix;
 use reslink_tasks::{Cost, Fault, Plan, Stage};
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub(crate) fn prepare(study: &mut Study, _: &Options) -> Result<Prepared> {
     Ok(Prepared {
         settings: serde_json::json!(study.lags.unwrap_or(Lags::Auto)),
         plan,
-        table_rows: study.recording.link_count(),
+        table_rows: 2 * study.recording.link_count(),
     })
 }
 
@@ -72,29 +72,19 @@ impl Stage for Links {
                 Part::Target(part) => parts.push(part),
             }
         }
-        let SetUp { study: Study { recording, testing, .. }, window, .. } = &self.0.set_up;
-        let association = association::combine(measures);
-        let surprises = parts.iter().flat_map(|part| &part.links).map(|link| link.effect.prediction);
-        let ranking = Ranking::new(surprises.collect(), recording, window);
-        let rows = parts.iter().flat_map(|part| &part.skills).map(|skill| skill.rows).min().unwrap_or(0);
-        let tables = vec![
-            diagnostics::skill_table(recording, &parts),
-            diagnostics::evidence_table(recording, &parts, &association),
-        ];
-        let warnings = diagnostics::warnings(recording, &parts, rows, &ranking);
-        let account = account::account(window, &ranking, testing, self.0.set_up.blocks(), rows);
-        let mut links = Vec::with_capacity(recording.link_count());
-        for (target, part) in parts.into_iter().enumerate() {
-            links.extend(part.links.into_iter().map(|link| Estimate {
-                source: link.source,
-                target,
-                score: Some(ranking.score(link.effect.prediction, association[(link.source, target)])),
-                strength: Some(link.effect.strength),
-                lag: Some(link.effect.lag),
-                evidence: link.evidence,
-                ..Estimate::default()
-            }));
-        }
-        Ok(Estimates { links, tables, warnings, account, ..Estimates::default() })
+        let SetUp { study, window, .. } = &self.0.set_up;
+        let (recording, association) = (&study.recording, association::combine(measures));
+        let verdicts = Verdicts::new(study, &parts, &association)?;
+        let rows = parts.iter().flat_map(|part| &part.skills).map(|skill| skill.rows).max().unwrap_or(0);
+        let evidence = diagnostics::evidence_table(recording, &parts, &verdicts, &association);
+        Ok(Estimates {
+            tables: vec![diagnostics::skill_table(recording, &parts), evidence],
+            warnings: diagnostics::warnings(recording, window, study.lags, rows),
+            allowances: account::allowances(&parts, &verdicts),
+            account: account::account(window, &verdicts, &study.testing, self.0.set_up.blocks(), rows),
+            variable_links: Vec::new(),
+            same_step: verdicts.same_step,
+            links: verdicts.links,
+        })
     }
 }

@@ -3,14 +3,16 @@
 //! `window` settles the lags. A first stage, `set_up`, fits the read-outs that give each variable's `features`, and
 //! `probes` lays those out for testing. In the second stage, `links`, a task takes one `target`. Its `model` grows by
 //! `terms` that a `sweep` of the sources or a search for `delays` shortlists and that least squares in the `pool`
-//! confirms. Every source is tested against the model without it by sign `flips`, and the `ranking` blends that
-//! evidence with plain `association`.
+//! confirms, and by `factors` that stand for hidden drivers. Every source is tested against the model without it by
+//! sign `flips`. The `verdicts` then weigh each pair against its `rivals`, with the `same_step` dependence of the
+//! residuals, and the `ranking` adds plain `association`.
 
 mod account;
 mod association;
 mod chi_squared;
 mod delays;
 mod diagnostics;
+mod factors;
 mod features;
 mod flips;
 mod ground;
@@ -20,12 +22,16 @@ mod noise;
 mod pool;
 mod probes;
 mod ranking;
+mod rivals;
+mod same_step;
 mod scout;
 mod set_up;
+mod size;
 mod skill;
 mod sweep;
 mod target;
 mod terms;
+mod verdicts;
 mod window;
 
 pub use links::Options;

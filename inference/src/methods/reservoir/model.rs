@@ -4,7 +4,7 @@ use super::delays;
 use super::features::{BEND, FINE, FINE_MEMORY, MEMORY, VALUE};
 use super::flips::{Test, blocks};
 use super::ground::Ground;
-use super::noise::{evened_if_lopsided, steadying_weights};
+use super::noise::{evened_if_skewed, inverse_variance_weights};
 use super::pool::{CONSTANT, Fit, Pool, Residuals};
 use super::probes::Effect;
 use super::sweep::{BlockSums, Sweep};
@@ -27,7 +27,7 @@ const DELAY_SHORTLIST_LEVEL: f64 = 0.1;
 const SHORTLIST: usize = 8;
 /// A filter can shift the peak of a cross-correlation, so lags this far to either side are tried too.
 const DELAY_SLACK: usize = 2;
-/// A parent whose terms enter with this surprise may have finer structure worth modelling.
+/// A parent whose terms enter with this -log p may have finer structure worth modelling.
 const STRONG: f64 = 30.0;
 /// A delayed effect often passes through a filter, whose tail leaky units of these spans can follow.
 const ECHO_SPANS: [usize; 4] = [1, 2, 8, 32];
@@ -49,8 +49,8 @@ pub(super) struct Model<'a> {
     pub terms: Vec<Term>,
     /// The best model from the target's node alone.
     pub own_terms: Vec<Term>,
-    /// The pool's column for the noise that other nodes show in the predicted row, once it is in use.
-    pub shared_noise: Option<usize>,
+    /// The pool's columns that stand for hidden drivers, if the model needs them.
+    pub factors: Vec<usize>,
     /// How many of `terms` may not be dropped.
     fixed: usize,
     /// Sets of terms that may enter together.
@@ -62,39 +62,75 @@ pub(super) struct Model<'a> {
 pub(super) struct Probed {
     pub residuals: Residuals,
     pub sums: BlockSums,
-    /// The sums for residuals of even size, where the real ones are lopsided. See [`Test::new`].
+    /// The sums for residuals of even size, where the real ones are skewed. See [`Test::new`].
     pub even: Option<BlockSums>,
 }
 
 impl<'a> Model<'a> {
     /// The finished model, probed with all variables.
-    pub fn build(ground: &'a Ground, target: usize, node: Range<usize>) -> Result<(Self, Probed)> {
-        let (model, probed) = Self::within(ground, target, node.clone(), ground.window.reach)?;
-        if model.lacks_history() { Self::within(ground, target, node, ground.window.last) } else { Ok((model, probed)) }
+    pub fn build(ground: &'a Ground, target: usize, node: Range<usize>, block_count: usize) -> Result<(Self, Probed)> {
+        let (model, probed) = Self::within(ground, target, node.clone(), block_count, ground.window.reach)?;
+        if model.lacks_history() {
+            Self::within(ground, target, node, block_count, ground.window.last)
+        } else {
+            Ok((model, probed))
+        }
     }
 
     /// The same, from the rows that have `reach` earlier ones. It stops short once it finds a longer delay.
-    fn within(ground: &'a Ground, target: usize, node: Range<usize>, reach: usize) -> Result<(Self, Probed)> {
-        let mut model = Self::from_own_past(ground, target, node.clone(), reach)?;
+    fn within(
+        ground: &'a Ground,
+        target: usize,
+        node: Range<usize>,
+        block_count: usize,
+        reach: usize,
+    ) -> Result<(Self, Probed)> {
+        let mut model = Self::from_own_past(ground, target, node.clone(), block_count, reach)?;
         let mut probed = model.grow()?;
-        // Shared noise hides parents. It is brought in last because it may also be the echo of a parent of all.
-        if let Some(noise) = ground.shared_noise.filter(|_| !model.lacks_history()) {
-            model.shared_noise = Some(model.pool.add_series(&noise.seen_outside(node)));
-            model.fixed = model.terms.len();
+        // They come last, since a factor may also be the echo of a parent of all.
+        if !model.lacks_history() && model.admit_factors()? {
             probed = model.grow()?;
         }
         Ok((model, probed))
     }
 
-    fn from_own_past(ground: &'a Ground, target: usize, node: Range<usize>, reach: usize) -> Result<Self> {
+    /// Takes the hidden drivers' stand-ins in if any of them keeps its place against the model's terms. The terms that
+    /// they make redundant stay all the same, since the plain test of prediction needs them.
+    fn admit_factors(&mut self) -> Result<bool> {
+        let Ground { factors: Some(factors), features, window, .. } = self.ground else { return Ok(false) };
+        let (columns, terms) = (factors.columns(&self.node, features, window), self.terms.clone());
+        let width = columns.iter().map(Vec::len).chain(terms.iter().map(Term::width)).sum::<usize>();
+        if width > self.pool.rows / ROWS_PER_COLUMN {
+            return Ok(false);
+        }
+        let places: Vec<Vec<usize>> = columns.iter().map(|columns| self.pool.add_series(columns)).collect();
+        self.factors = places.concat();
+        self.drop_terms()?;
+        let kept = self.fit(&self.terms, &self.factors)?.neg_log_p_of_dropping(&places);
+        self.terms = terms;
+        if kept.into_iter().any(|neg_log_p| neg_log_p > -STAYING_LEVEL.ln()) {
+            self.fixed = self.terms.len();
+        } else {
+            self.factors.clear();
+        }
+        Ok(!self.factors.is_empty())
+    }
+
+    fn from_own_past(
+        ground: &'a Ground,
+        target: usize,
+        node: Range<usize>,
+        block_count: usize,
+        reach: usize,
+    ) -> Result<Self> {
         let mut stream = ground.seed.stream("reservoir dither", &[target]);
         let values = ground.features.column(target, VALUE.start).iter();
         let values: Vec<f64> = values.map(|&value| f64::from(value) + stream.random_range(-DITHER..DITHER)).collect();
         let window = ground.window;
-        let mut pool = Pool::new(ground, &values, window.mask(reach));
+        let mut pool = Pool::new(ground, &values, ground.fitted_rows(target, reach));
         let terms: Vec<Term> = (1..=window.own).map(|lag| Term::new(target, lag, VALUE)).collect();
         pool.add(&terms)?;
-        let (blocks, fixed) = (blocks(&pool.weights, ground.blocks), terms.len());
+        let (blocks, fixed) = (blocks(&pool.weights, block_count), terms.len());
         let (own_terms, offers, sweep) = (Vec::new(), Vec::new(), Sweep::new(ground, &pool, target));
         let mut model = Self {
             ground,
@@ -105,7 +141,7 @@ impl<'a> Model<'a> {
             blocks,
             terms,
             own_terms,
-            shared_noise: None,
+            factors: Vec::new(),
             fixed,
             offers,
             reach,
@@ -118,8 +154,8 @@ impl<'a> Model<'a> {
         model.offer(offers)?;
         model.add_terms()?;
 
-        let residuals = model.pool.residuals(model.fit(&model.terms, None)?);
-        model.pool = Pool::new(ground, &values, steadying_weights(&residuals.values, &model.pool.weights));
+        let residuals = model.pool.residuals(model.fit(&model.terms, &[])?);
+        model.pool = Pool::new(ground, &values, inverse_variance_weights(&residuals.values, &model.pool.weights));
         model.sweep = Sweep::new(ground, &model.pool, target);
         model.pool.add(model.terms.iter().chain(model.offers.iter().flatten()))?;
         model.select()?;
@@ -150,7 +186,7 @@ impl<'a> Model<'a> {
     }
 
     fn probe_all(&mut self) -> Result<Probed> {
-        let fit = self.fit(&self.terms, self.shared_noise)?;
+        let fit = self.fit(&self.terms, &self.factors)?;
         self.sweep.cover(&self.pool, self.gating_parents(), &fit.columns);
         Ok(self.probe(fit, 0..self.ground.features.variables()))
     }
@@ -171,7 +207,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn even_residuals(&self, residuals: &Residuals) -> Option<Vec<f64>> {
-        evened_if_lopsided(&residuals.values, &self.pool.weights, self.ground.seed)
+        evened_if_skewed(&residuals.values, &self.pool.weights, self.ground.seed)
     }
 
     /// Whether a delay was found that some of the fitted rows are too early for.
@@ -207,7 +243,7 @@ impl<'a> Model<'a> {
         for source in (0..self.ground.features.variables()).filter(|&source| source != self.target) {
             let (mut best, mut offers) = (f64::NEG_INFINITY, Vec::new());
             for (effect, test) in Effect::ALL.into_iter().zip(self.tests(probed, source)) {
-                if test.surprise() > -SHORTLIST_LEVEL.ln() {
+                if test.neg_log_p() > -SHORTLIST_LEVEL.ln() {
                     let terms = effect.terms(source, self.target, &self.sweep.parents, self.ground.window);
                     offers.extend(terms.into_iter().filter(|offer| !self.offers.contains(offer)));
                     best = best.max(test.evidence());
@@ -227,7 +263,7 @@ impl<'a> Model<'a> {
         let bar = (self.delay_choices() / DELAY_SHORTLIST_LEVEL).ln();
         let found = delays::search(self.ground, &times(&model.values, &self.pool.weights));
         let mut offers = Vec::new();
-        for delay in found.into_iter().take(SHORTLIST).filter(|delay| delay.surprise > bar) {
+        for delay in found.into_iter().take(SHORTLIST).filter(|delay| delay.neg_log_p > bar) {
             let around = delay.lag.saturating_sub(DELAY_SLACK)..=delay.lag + DELAY_SLACK;
             for lag in around.filter(|lag| searched.contains(lag)) {
                 let [value, bend] = [VALUE, BEND].map(|features| Term::new(delay.variable, lag, features));
@@ -271,7 +307,7 @@ impl<'a> Model<'a> {
     fn add_terms(&mut self) -> Result<()> {
         let most = MOST_COLUMNS.min(self.pool.rows / ROWS_PER_COLUMN);
         loop {
-            let fit = self.fit(&self.terms, self.shared_noise)?;
+            let fit = self.fit(&self.terms, &self.factors)?;
             let width = |terms: &[&Term]| terms.iter().map(|term| term.width()).sum::<usize>();
             let fresh: Vec<Vec<&Term>> = (self.offers.iter())
                 .map(|offer| offer.iter().filter(|term| !self.terms.contains(term)).collect::<Vec<_>>())
@@ -279,8 +315,8 @@ impl<'a> Model<'a> {
                 .collect();
             let places: Vec<_> = fresh.iter().map(|terms| self.pool.places(terms.iter().copied())).collect();
             let bar = |terms: &[&Term]| terms.iter().map(|term| self.entry_bar(term)).fold(0.0, f64::max);
-            let surprises = self.pool.surprise_of_adding(&fit, &places);
-            let margins = fresh.iter().zip(surprises).map(|(terms, surprise)| (surprise - bar(terms), terms));
+            let neg_log_ps = self.pool.neg_log_p_of_adding(&fit, &places);
+            let margins = fresh.iter().zip(neg_log_ps).map(|(terms, neg_log_p)| (neg_log_p - bar(terms), terms));
             let Some((margin, terms)) = margins.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 > 0.0) else {
                 return Ok(());
             };
@@ -292,7 +328,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// The surprise that a term needs to enter.
+    /// The -log p that a term needs to enter.
     fn entry_bar(&self, term: &Term) -> f64 {
         if self.is_delayed(term) {
             (self.delay_choices() / DELAY_LEVEL).ln()
@@ -330,9 +366,9 @@ impl<'a> Model<'a> {
         loop {
             let free = &self.terms[self.fixed..];
             let places: Vec<_> = free.iter().map(|term| self.pool.places([term])).collect();
-            let surprises = self.fit(&self.terms, self.shared_noise)?.surprise_of_dropping(&places);
+            let neg_log_ps = self.fit(&self.terms, &self.factors)?.neg_log_p_of_dropping(&places);
             let choices = |term| if self.is_delayed(term) { self.delay_choices() } else { 1.0 };
-            let margins = free.iter().zip(surprises).map(|(term, kept)| kept - (choices(term) / STAYING_LEVEL).ln());
+            let margins = free.iter().zip(neg_log_ps).map(|(term, kept)| kept - (choices(term) / STAYING_LEVEL).ln());
             match margins.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
                 Some((weakest, margin)) if margin < 0.0 => self.terms.remove(self.fixed + weakest),
                 _ => return Ok(()),
@@ -340,7 +376,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    pub fn fit<'t>(&self, terms: impl IntoIterator<Item = &'t Term>, shared_noise: Option<usize>) -> Result<Fit> {
-        self.pool.fit([CONSTANT].into_iter().chain(shared_noise).chain(self.pool.places(terms)).collect())
+    pub fn fit<'t>(&self, terms: impl IntoIterator<Item = &'t Term>, factors: &[usize]) -> Result<Fit> {
+        self.pool.fit([CONSTANT].into_iter().chain(factors.iter().copied()).chain(self.pool.places(terms)).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! Weighted least squares on any subset of the columns that have been considered for one target.
 
-use super::chi_squared::surprise;
+use super::chi_squared::neg_log_p;
 use super::ground::Ground;
 use super::terms::{JITTER, Term};
 use crate::{Error, Result};
@@ -52,16 +52,17 @@ impl<'a> Pool<'a> {
         let rows = weights.iter().filter(|&&weight| weight > 0.0).count();
         let (values, lengths, places) = (Vec::with_capacity(USUAL_COLUMNS * weights.len()), Vec::new(), HashMap::new());
         let mut pool = Self { ground, weights, rows, values, lengths, gram: Matrix::zeros(0, 0), places };
-        pool.add_series(target);
-        pool.add_series(&vec![1.0; target.len()]);
+        pool.add_series(&[target.to_vec(), vec![1.0; target.len()]]);
         pool
     }
 
-    /// Adds a column that is no term, and returns its place.
-    pub fn add_series(&mut self, series: &[f64]) -> usize {
-        self.values.extend(series.iter().zip(&self.weights).map(|(value, weight)| value * weight));
+    /// Adds columns that are no terms, and returns their places.
+    pub fn add_series(&mut self, columns: &[Vec<f64>]) -> Vec<usize> {
+        for column in columns {
+            self.values.extend(column.iter().zip(&self.weights).map(|(value, weight)| value * weight));
+        }
         self.extend_gram();
-        self.lengths.len() - 1
+        (self.lengths.len() - columns.len()..self.lengths.len()).collect()
     }
 
     /// Adds those of `terms` that are new.
@@ -126,18 +127,18 @@ impl<'a> Pool<'a> {
         Ok(Fit { freedom: self.rows as f64 - columns.len() as f64, columns, factor, coefficients, unexplained })
     }
 
-    /// For each set of columns, the surprise at how much it would improve `fit`.
-    pub fn surprise_of_adding(&self, fit: &Fit, sets: &[Vec<usize>]) -> Vec<f64> {
+    /// For each set of columns, the -log p of how much it would improve `fit`.
+    pub fn neg_log_p_of_adding(&self, fit: &Fit, sets: &[Vec<usize>]) -> Vec<f64> {
         let mut explained = self.gram.select_rows(&fit.columns);
         fit.factor.solve_lower(view_mut(&mut explained));
         let explained: Vec<&[f64]> = explained.as_slice().chunks(fit.columns.len()).collect();
         let partial = |a: usize, b: usize| self.gram[(a, b)] - dot(explained[a], explained[b]);
-        let surprise_of = |set: &Vec<usize>| {
+        let neg_log_p_of = |set: &Vec<usize>| {
             let gain = quadratic_form(set.len(), |i, j| partial(set[i], set[j]), |i| partial(set[i], TARGET));
             let left = (fit.unexplained - gain).max(JITTER);
-            surprise((fit.freedom - set.len() as f64 / 2.0 - 1.0) * (fit.unexplained / left).ln(), set.len())
+            neg_log_p((fit.freedom - set.len() as f64 / 2.0 - 1.0) * (fit.unexplained / left).ln(), set.len())
         };
-        sets.iter().map(surprise_of).collect()
+        sets.iter().map(neg_log_p_of).collect()
     }
 
     /// Leaves of a weighted column what the fit's columns do not explain.
@@ -170,15 +171,15 @@ impl<'a> Pool<'a> {
 }
 
 impl Fit {
-    /// For each set of the fit's columns, the surprise at how much worse the fit would be without it.
-    pub fn surprise_of_dropping(&self, sets: &[Vec<usize>]) -> Vec<f64> {
+    /// For each set of the fit's columns, the -log p of how much worse the fit would be without it.
+    pub fn neg_log_p_of_dropping(&self, sets: &[Vec<usize>]) -> Vec<f64> {
         let inverse = self.factor.inverse();
-        let surprise_of = |set: &Vec<usize>| {
+        let neg_log_p_of = |set: &Vec<usize>| {
             let at: Vec<usize> = (0..self.columns.len()).filter(|&at| set.contains(&self.columns[at])).collect();
             let loss = quadratic_form(at.len(), |i, j| inverse[(at[i], at[j])], |i| self.coefficients[at[i]]);
-            surprise((self.freedom + at.len() as f64 / 2.0 - 1.0) * (loss / self.unexplained).ln_1p(), at.len())
+            neg_log_p((self.freedom + at.len() as f64 / 2.0 - 1.0) * (loss / self.unexplained).ln_1p(), at.len())
         };
-        sets.iter().map(surprise_of).collect()
+        sets.iter().map(neg_log_p_of).collect()
     }
 }
 

@@ -13,7 +13,7 @@ use reslink_tasks::{Cost, Fault, Plan, Stage};
 const MOST_ROWS: usize = 10_000;
 const MOST_TARGETS: usize = 8;
 const MOST_LAGS: usize = 6;
-/// A link counts from this surprise on, and from this share of the largest.
+/// A link counts from this -log p on, and from this share of the largest.
 const PLAIN: f64 = 12.0;
 const SHARE_OF_LARGEST: f64 = 0.1;
 

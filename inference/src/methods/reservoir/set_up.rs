@@ -3,10 +3,10 @@
 //! Its results are the read-outs, and not the features that they give, which are sixteen times the size of the data.
 //! A process runs the reservoirs again for those variables that it did not fit itself.
 
+use super::factors::Factors;
 use super::features::{self, Features, Readouts, Ring};
 use super::flips::MOST_BLOCKS;
 use super::ground::Ground;
-use super::noise::SharedNoise;
 use super::probes::{self, Probes};
 use super::window::Window;
 use crate::{Lags, Result, Study};
@@ -39,7 +39,7 @@ pub(super) struct SetUp {
 pub(super) struct Fitted {
     pub set_up: SetUp,
     readouts: Vec<Readouts>,
-    laid_out: OnceLock<(Features, Probes, Option<SharedNoise>)>,
+    laid_out: OnceLock<(Features, Probes, Option<Factors>)>,
 }
 
 impl SetUp {
@@ -108,7 +108,7 @@ impl Stage for SetUp {
 impl Fitted {
     pub fn ground(&self) -> Ground<'_> {
         let SetUp { study, window, fitted_here } = &self.set_up;
-        let (features, probes, noise) = self.laid_out.get_or_init(|| {
+        let (features, probes, factors) = self.laid_out.get_or_init(|| {
             let (ring, mut columns) = (Ring::new(study.seed), vec![Vec::new(); self.readouts.len()]);
             for_each(columns.iter_mut().enumerate().collect(), |(variable, columns)| {
                 let kept = fitted_here[variable].try_lock().ok().and_then(|mut kept| kept.take());
@@ -117,17 +117,10 @@ impl Fitted {
                 *columns = kept.unwrap_or_else(again);
             });
             let features = Features::new(columns);
-            let (probes, noise) = (Probes::new(&features, window), SharedNoise::find(&features, window));
-            (features, probes, noise)
+            let (probes, factors) = (Probes::new(&features, window), Factors::find(&features, window));
+            (features, probes, factors)
         });
-        Ground {
-            window,
-            features,
-            probes,
-            shared_noise: noise.as_ref(),
-            blocks: self.set_up.blocks(),
-            seed: study.seed,
-        }
+        Ground { window, features, probes, factors: factors.as_ref(), gaps: &study.gaps, seed: study.seed }
     }
 
     /// Of modelling one node and testing the links into it.

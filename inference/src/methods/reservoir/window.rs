@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 const MOST_OWN_LAGS: usize = 6;
 const MOST_NEAR_LAGS: usize = 3;
 const LONGEST_AUTO_LAG: usize = 100;
-const FEWEST_ROWS: usize = 16;
+pub(super) const FEWEST_ROWS: usize = 16;
 /// The shares of the rows that may be given up at the start of segments: for the target's own lags, and for a
 /// second lag or a long delay, without which a link could be missed outright.
 const SMALL_LOSS: f64 = 0.06;
@@ -39,13 +39,21 @@ impl Window {
         let own = affordable(MOST_OWN_LAGS, SMALL_LOSS).max(affordable(2, LARGE_LOSS));
         let (first, near, last, reach) = match lags {
             Lags::Auto => (1, own.min(MOST_NEAR_LAGS), affordable(LONGEST_AUTO_LAG, LARGE_LOSS), own),
-            Lags::Range { first, last } => (first, MOST_NEAR_LAGS.min(last + 1 - first), last, own.max(last)),
+            Lags::Range { first, last } => {
+                // Lag 0 is a matter for the innovations, and not for the models.
+                let first = first.max(1);
+                (first, MOST_NEAR_LAGS.min(last + 1 - first), last, own.max(last))
+            }
         };
         if rows(reach) < FEWEST_ROWS {
             return Err(Error::TooShort { found: rows(reach), needed: FEWEST_ROWS, purpose: "the reservoir method" });
         }
         let trials = recording.segments.chunk_by(|a, b| a.trial == b.trial).count();
         Ok(Self { own, first, near, last, reach, age, trials })
+    }
+
+    pub fn is_shortened(&self) -> bool {
+        self.last < LONGEST_AUTO_LAG
     }
 
     /// The lags at which a source counts only if a search finds it there.
