@@ -30,7 +30,8 @@ impl Analysis {
         let (links, bytes) = (recording.link_count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
         let seed = Seed(options.seed.unwrap_or_default());
-        let mut study = Study { recording, gaps, lags: options.lags, null: options.null, testing, seed };
+        let left_out = dataset.untestable.iter().flatten().cloned().collect();
+        let mut study = Study { recording, gaps, left_out, lags: options.lags, null: options.null, testing, seed };
         let Prepared { settings, plan, table_rows } = match links {
             // There is still a result, which says why.
             0 => {

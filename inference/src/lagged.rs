@@ -1,6 +1,6 @@
 //! Columns of delayed values, none of which reaches across a seam.
 
-use reslink_common::{Matrix, Recording};
+use reslink_common::{Gaps, Matrix, Recording};
 use reslink_numerics::vectors::{sum, sum_of};
 use serde::{Deserialize, Serialize};
 use std::ops::{Range, RangeInclusive};
@@ -17,21 +17,67 @@ pub(crate) fn terms(variables: &Range<usize>, lags: RangeInclusive<usize>) -> Ve
     lags.flat_map(|lag| variables.clone().map(move |variable| Term { variable, lag })).collect()
 }
 
-/// The rows that have `depth` earlier ones in their own segment.
-#[derive(Clone, Debug)]
+/// The covariates from the predicted row back to `order` rows before it.
+pub(crate) fn covariate_terms(recording: &Recording, order: usize) -> Vec<Term> {
+    terms(&recording.covariates(), 1..=order + 1)
+}
+
+/// The depth of samples for `order` lags of the nodes and their [`covariate_terms`].
+pub(crate) fn covariate_depth(recording: &Recording, order: usize) -> usize {
+    order + usize::from(!recording.covariates().is_empty())
+}
+
+/// Rows that have some number of earlier ones, their depth, in their own segment.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Samples {
     runs: Vec<Range<usize>>,
-    depth: usize,
+    /// For each run, the first row of its segment.
+    origins: Vec<usize>,
     count: usize,
 }
 
 impl Samples {
     pub fn new(recording: &Recording, depth: usize) -> Self {
-        Self::of(recording.interior(depth, 0), depth)
+        let mut samples = Self::default();
+        recording.interior(depth, 0).into_iter().for_each(|run| samples.push(run.start - depth, run));
+        samples
     }
 
-    fn of(runs: Vec<Range<usize>>, depth: usize) -> Self {
-        Self { count: runs.iter().map(Range::len).sum(), runs, depth }
+    fn push(&mut self, origin: usize, run: Range<usize>) {
+        self.count += run.len();
+        match self.runs.last_mut() {
+            Some(last) if last.end == run.start && self.origins.last() == Some(&origin) => last.end = run.end,
+            _ if run.is_empty() => {}
+            _ => {
+                self.runs.push(run);
+                self.origins.push(origin);
+            }
+        }
+    }
+
+    fn with_origins(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        self.origins.iter().copied().zip(self.runs.iter().cloned())
+    }
+
+    /// Those in which none of `terms` was filled in.
+    pub fn recorded(&self, gaps: &Gaps, terms: &[Term]) -> Self {
+        let gappy: Vec<&Term> = terms.iter().filter(|term| gaps.in_variable(term.variable)).collect();
+        if gappy.is_empty() {
+            return self.clone();
+        }
+        let mut kept = Self::default();
+        for (origin, run) in self.with_origins() {
+            let is_filled = |row: usize, term: &Term| gaps.is_missing(term.variable, row - term.lag.min(row - origin));
+            let rows = run.filter(|&row| !gappy.iter().any(|term| is_filled(row, term)));
+            rows.for_each(|row| kept.push(origin, row..row + 1));
+        }
+        kept
+    }
+
+    /// How many samples each segment has, if it has any.
+    pub fn segment_counts(&self) -> impl Iterator<Item = usize> {
+        let mut runs = self.runs.iter();
+        self.origins.chunk_by(usize::eq).map(move |same| runs.by_ref().take(same.len()).map(Range::len).sum())
     }
 
     pub fn count(&self) -> usize {
@@ -42,28 +88,28 @@ impl Samples {
         &self.runs
     }
 
-    /// The same samples in parts of at most `size`, for lags up to the depth.
+    /// The same samples in parts of at most `size`. The last may be empty.
     pub fn parts(&self, size: usize) -> Vec<Self> {
-        let (mut parts, mut runs, mut room) = (Vec::new(), Vec::new(), size);
-        for mut run in self.runs.iter().cloned() {
-            while run.len() >= room {
-                runs.push(run.start..run.start + room);
-                parts.push(Self::of(std::mem::take(&mut runs), self.depth));
-                (run.start, room) = (run.start + room, size);
+        let (mut parts, mut part) = (Vec::new(), Self::default());
+        for (origin, mut run) in self.with_origins() {
+            while part.count + run.len() >= size {
+                let end = run.start + size - part.count;
+                part.push(origin, run.start..end);
+                parts.push(std::mem::take(&mut part));
+                run.start = end;
             }
-            room -= run.len();
-            runs.push(run);
+            part.push(origin, run);
         }
-        parts.push(Self::of(runs, self.depth));
+        parts.push(part);
         parts
     }
 
     /// Appends `column` as it was `lag` rows before each sample. Past the depth, a segment's first row stands in for
     /// those that it lacks.
     pub fn extend<T: Copy>(&self, out: &mut Vec<T>, column: &[T], lag: usize) {
-        for run in &self.runs {
-            let lacking = lag.saturating_sub(self.depth).min(run.len());
-            out.extend(std::iter::repeat_n(column[run.start - self.depth], lacking));
+        for (origin, run) in self.with_origins() {
+            let lacking = lag.saturating_sub(run.start - origin).min(run.len());
+            out.extend(std::iter::repeat_n(column[origin], lacking));
             if lacking < run.len() {
                 out.extend_from_slice(&column[run.start + lacking - lag..run.end - lag]);
             }
@@ -122,5 +168,11 @@ mod tests {
         assert_eq!(at(&samples, 7).as_slice(), [0.0, 0.0, 0.0, 5.0, 5.0, 5.0]);
         let parts: Vec<Vec<f64>> = samples.parts(4).iter().map(|part| at(part, 0).as_slice().to_vec()).collect();
         assert_eq!(parts, [vec![1.0, 2.0, 3.0, 6.0], vec![7.0, 8.0]]);
+
+        let mut gappy = recording.clone();
+        gappy.values[(1, 0)] = f64::NAN;
+        let kept = samples.recorded(&Gaps::of(&gappy), &terms(&(0..1), 0..=1));
+        assert_eq!(at(&kept, 2).as_slice(), [1.0, 5.0, 5.0, 6.0]);
+        assert_eq!(kept.segment_counts().collect::<Vec<_>>(), [1, 3]);
     }
 }

@@ -24,6 +24,8 @@ pub struct Study {
     pub recording: Arc<Recording>,
     /// The cells of the recording that were filled in. They may serve as conditions, but never as what is predicted.
     pub gaps: Arc<Gaps>,
+    /// Why each node that the recording lacks is untestable.
+    pub left_out: Arc<[String]>,
     pub lags: Option<Lags>,
     pub null: Option<Null>,
     pub testing: Testing,

@@ -7,6 +7,9 @@ use reslink_numerics::{MatRef, add_product, set_product, view, view_mut};
 /// A column is dependent when earlier ones leave less than this share of its variance. Noise-free series have such
 /// columns: if y(t) = x(t-1), then y at one lag is x at the next.
 pub(super) const UNEXPLAINED: f64 = 1e-11;
+/// Rounding in the inner products grows by the columns' variance inflation. Past this, as for the lags of a filtered
+/// series, the directions are made orthonormal a second time.
+const LARGEST_INFLATION: f64 = 1e8;
 
 /// The combinations of some columns that are orthonormal, from the columns' inner products.
 pub(super) struct Whitening {
@@ -46,8 +49,18 @@ pub(crate) struct Basis {
 
 impl Basis {
     pub fn new(columns: &Matrix) -> Self {
-        let whitening = Whitening::new(view(&inner(columns, columns)), columns.nrows());
-        Self { directions: combinations(columns, &whitening.weights), whitening }
+        let products = inner(columns, columns);
+        let mut whitening = Whitening::new(view(&products), columns.nrows());
+        let mut directions = combinations(columns, &whitening.weights);
+        let rows = whitening.weights.row_iter().enumerate();
+        let inflation: f64 = rows.map(|(column, weights)| weights.norm_squared() * products[(column, column)]).sum();
+        if inflation > LARGEST_INFLATION {
+            let again = Whitening::new(view(&inner(&directions, &directions)), 1);
+            directions = combinations(&directions, &again.weights);
+            whitening.weights = combinations(&whitening.weights, &again.weights);
+            whitening.kept = again.kept.iter().map(|&direction| whitening.kept[direction]).collect();
+        }
+        Self { directions, whitening }
     }
 
     pub fn rank(&self) -> usize {
@@ -128,6 +141,13 @@ mod tests {
         let inner =
             basis.dual().tr_mul(&columns).select_rows(&basis.whitening.kept).select_columns(&basis.whitening.kept);
         assert!((inner - Matrix::identity(4, 4)).amax() < 1e-13);
+    }
+
+    #[test]
+    fn a_basis_of_nearly_dependent_columns_is_orthonormal() {
+        let powers = Matrix::from_fn(200, 9, |row, power| (row as f64 / 200.0).powi(power as i32));
+        let basis = Basis::new(&powers);
+        assert!((basis.loadings(&basis.directions) - Matrix::identity(9, 9)).amax() < 1e-13);
     }
 
     #[test]

@@ -1,9 +1,13 @@
-//! Linear regression on lagged columns, which Granger causality and transfer entropy share.
+//! Linear regression on lagged columns, which several methods share.
 
 mod basis;
 mod order;
+mod persistence;
+mod selection;
 mod tall;
 
 pub(crate) use basis::{Basis, information};
-pub(crate) use order::{OWN_ORDER, best_order, own_order};
+pub(crate) use order::{OWN_ORDER, best_order, is_smooth, own_order};
+pub(crate) use persistence::Persistence;
+pub(crate) use selection::{TOO_MANY_GAPS, needed_terms};
 pub(crate) use tall::{add_combinations, columns, inner};

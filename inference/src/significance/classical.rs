@@ -12,8 +12,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Shifts stay this fraction of a segment away from zero, or a lag scan would find the link again.
-const SHIFT_MARGIN: usize = 20;
 const IAAFT_ROUNDS: usize = 50;
 
 /// The surrogates of one source node. Its variables move together.
@@ -24,6 +22,8 @@ pub struct SourceSurrogates<'a> {
     seed: Seed,
     /// One for each segment, for the nulls that randomise phases.
     transforms: Vec<Transform>,
+    /// For the shifts of a single segment, which are few enough to run out: all but 0, in the order of drawing.
+    shifts: Vec<usize>,
 }
 
 impl<'a> SourceSurrogates<'a> {
@@ -33,7 +33,12 @@ impl<'a> SourceSurrogates<'a> {
         let mut planner = RealFftPlanner::new();
         let spectral = recording.segments.iter().filter(|_| matches!(null, Null::Phase | Null::Aaft | Null::Iaaft));
         let transforms = spectral.map(|segment| Transform::new(&mut planner, segment.rows.len())).collect();
-        Self { recording, source, null, seed, transforms }
+        let mut shifts = Vec::new();
+        if null == Null::Shift && recording.segments.len() == 1 {
+            shifts.extend(1..recording.rows());
+            shifts.shuffle(&mut seed.stream("source shifts", &[source]));
+        }
+        Self { recording, source, null, seed, transforms, shifts }
     }
 
     /// Surrogate number `index`, as the recording's row that stands at each row. Estimators that have binned or
@@ -43,8 +48,10 @@ impl<'a> SourceSurrogates<'a> {
         let mut rows: Vec<usize> = (0..self.recording.rows()).collect();
         let segments = self.recording.segments.iter().map(|segment| segment.rows.clone());
         match self.null {
+            // Small shifts count too. Without them the recorded series stands apart from all its surrogates.
+            Null::Shift if !self.shifts.is_empty() => rows.rotate_left(self.shifts[index % self.shifts.len()]),
             Null::Shift => segments.for_each(|segment| {
-                let shift = stream.random_range(shifts(segment.len()));
+                let shift = stream.random_range(0..segment.len());
                 rows[segment].rotate_left(shift);
             }),
             Null::Block => segments.for_each(|segment| {
@@ -96,17 +103,11 @@ impl<'a> SourceSurrogates<'a> {
     }
 }
 
-/// The rotations that a segment may get.
-fn shifts(length: usize) -> Range<usize> {
-    let margin = length / SHIFT_MARGIN;
-    margin..length - margin.saturating_sub(1)
-}
-
 /// Drawing more surrogates than exist would claim p-values that the data cannot give.
 pub(crate) fn limit_surrogates(null: Null, recording: &Recording, testing: &mut Testing) -> Result<()> {
     if null == Null::Shift {
-        let counts = recording.segments.iter().map(|segment| shifts(segment.rows.len()).len());
-        testing.surrogates = testing.surrogates.min(counts.fold(1, usize::saturating_mul));
+        let counts = recording.segments.iter().map(|segment| segment.rows.len());
+        testing.surrogates = testing.surrogates.min(counts.fold(1, usize::saturating_mul) - 1);
     }
     if null != Null::Trial || testing.surrogates == 0 {
         return Ok(());

@@ -4,6 +4,7 @@ use super::links::Granger;
 use crate::Account;
 use crate::significance::Null;
 use crate::significance::flip_blocks;
+use reslink_common::list_names;
 use serde_json::json;
 
 const GRANGER: &str = "C. W. J. Granger, Investigating causal relations by econometric models and cross-spectral \
@@ -13,8 +14,9 @@ const GEWEKE: &str = "J. F. Geweke, Measures of conditional linear dependence an
 const SCHWARZ: &str = "G. Schwarz, Estimating the dimension of a model, Annals of Statistics 6, 461-464 (1978)";
 
 impl Granger {
-    /// `deflated` counts the links whose F statistic was corrected for shared variance.
-    pub(super) fn account(&self, deflated: usize) -> Account {
+    /// `deflated` counts the links whose F statistic was corrected for shared variance, and `persistent` those whose
+    /// source was persistent.
+    pub(super) fn account(&self, deflated: usize, persistent: usize) -> Account {
         let (first, order, rows) = (*self.lags.start(), self.order(), self.samples.count());
         let given = if self.pairwise { "the target's own past" } else { "the past of all other nodes" };
         let mut paragraph = format!(
@@ -22,6 +24,10 @@ impl Granger {
              residual variance without and with lags {first} to {order} of the source, given {given}, in \
              least-squares autoregressions of order {order} with an intercept, fitted to {rows} samples."
         );
+        if !self.study.recording.covariates().is_empty() {
+            paragraph +=
+                " Each model also had the covariates, from the predicted row back as far as the target's lags.";
+        }
         let mut citations = vec![GRANGER, GEWEKE];
         if let Some(most) = self.searched {
             paragraph += &format!(
@@ -44,23 +50,38 @@ impl Granger {
             ),
             null => format!(" P-values are from refitting with {null} surrogates of the source."),
         };
+        if persistent > 0 {
+            paragraph += &format!(
+                " For the {persistent} links from persistent sources, the part of the statistic that is due to the \
+                 source's level was first divided by its expected inflation, of at most 2."
+            );
+        }
         let settings = json!({
             "pairwise": self.pairwise,
             "order": order,
             "lags": [first, order],
             "max_order": self.searched,
             "links_corrected_for_shared_variance": (self.guarded && self.null == Null::FTest).then_some(deflated),
+            "links_corrected_for_persistence": self.guarded.then_some(persistent),
         });
         Account { settings, rows_fitted: rows, paragraph, citations: citations.into_iter().map(String::from).collect() }
     }
 
-    pub(super) fn remarks(&self) -> Vec<String> {
+    /// `smooth` names the nodes whose links were not tested for that reason.
+    pub(super) fn remarks(&self, smooth: &[&String]) -> Vec<String> {
         let order = self.order();
         let lone = (*self.lags.start() == order && order > 1).then(|| {
             format!("only lag {order} of each source is tested; the test of order {order} is --lags 1..{order}")
         });
         let at_limit = (self.searched == Some(order) && order > 1)
             .then(|| format!("BIC chose order {order}, the highest that it tried, so a higher one may fit better"));
-        lone.into_iter().chain(at_limit).collect()
+        let filtered = (!smooth.is_empty()).then(|| {
+            format!(
+                "the past of {} all but fixes the next value, as after a low-pass filter. Such a filter hides the \
+                 direction of links, so theirs are scored but not tested; use the unfiltered series, or downsample",
+                list_names(smooth)
+            )
+        });
+        lone.into_iter().chain(at_limit).chain(filtered).collect()
     }
 }

@@ -16,12 +16,24 @@ pub(super) struct Contrast {
     pub target: Basis,
     /// In the model with the source: its terms by the variables of the target, all standardised.
     pub coefficients: Matrix,
+    /// For each term, the direction that gives its coefficient. `None` if that is the dual of `source`.
+    pub dual: Option<Matrix>,
 }
 
 impl Contrast {
     /// Geweke's measure: the log of the residual variance without the source over that with it.
     pub fn causality(&self, source: &Basis) -> f64 {
         2.0 * information(source.loadings(&self.target.directions).as_slice(), source.rank())
+    }
+
+    /// The part of the causality that is due to the levels of the source's `variables`, which is that of the sums of
+    /// their coefficients. The rest is due to their changes, which are not persistent.
+    pub fn level_causality(&self, variables: usize) -> f64 {
+        let rows = self.source.directions.nrows();
+        // The factor brings the columns to the size that `Basis` expects.
+        let dual = self.dual.clone().unwrap_or_else(|| self.source.dual() * rows as f64);
+        let sums = (0..dual.ncols()).step_by(variables).map(|first| dual.columns(first, variables).into_owned()).sum();
+        self.causality(&Basis::new(&sums))
     }
 
     /// `freedom` is the full model's. For a target of several variables this is Rao's F for Wilks' lambda.

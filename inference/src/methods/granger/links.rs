@@ -1,6 +1,7 @@
 use super::contrast::{Contrast, FTest};
 use super::model::{Model, Shared};
-use crate::lagged::{Samples, Term, terms};
+use crate::lagged::{Samples, Term, covariate_terms, terms};
+use crate::linear::{Persistence, TOO_MANY_GAPS, is_smooth, needed_terms};
 use crate::significance::{Null, SourceSurrogates, USUAL_PARENTS, drawing_seconds, expected_surrogates, flip_blocks};
 use crate::{Error, Estimate, Estimates, Evidence, Result, Study};
 use reslink_common::{Matrix, Table};
@@ -11,12 +12,14 @@ use std::sync::{Arc, OnceLock};
 
 pub(super) const MOST_COEFFICIENTS: usize = 10_000;
 const SPARE_ROWS: usize = 3;
+const DEPENDENT: &str = "untestable: the source's past is a linear function of the other lags in the model";
+const SMOOTH: &str = "untestable: one end is so smooth that a filter may hide the direction";
 
 pub(super) struct Granger {
     pub study: Study,
     pub null: Null,
     pub pairwise: bool,
-    /// Whether the F test allows for variance that two nodes share.
+    /// Whether tests allow for persistent and smooth series, and the F test for variance that two nodes share.
     pub guarded: bool,
     /// The highest order searched, if BIC chose it.
     pub searched: Option<usize>,
@@ -26,7 +29,11 @@ pub(super) struct Granger {
     pub own_orders: Vec<usize>,
     pub values: Arc<Matrix>,
     pub samples: Samples,
+    /// For the targets that have all the samples.
     pub shared: OnceLock<Shared>,
+    pub persistence: OnceLock<Persistence>,
+    /// For each node.
+    pub smooth: Vec<OnceLock<bool>>,
 }
 
 /// One target's links.
@@ -35,13 +42,16 @@ pub(super) struct Part {
     links: Vec<Tested>,
     /// Of the model with a source of full rank.
     freedom: usize,
+    smooth: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Tested {
     estimate: Estimate,
     /// The F test, and its inflation if that is plain.
     f_test: Option<(FTest, Option<f64>)>,
+    /// Whether the test allowed for a persistent source.
+    persistent: bool,
 }
 
 impl Stage for Granger {
@@ -57,7 +67,10 @@ impl Stage for Granger {
         let width = (self.values.ncols() * self.lags.clone().count()) as f64 / nodes;
         let (shared, own) = (self.shared_terms().len() as f64, self.own_terms(target).len() as f64);
         let targets = self.variables(target).len() as f64;
-        let factorising = (3.0 * rows + 10.0 * shared) * shared * shared / Cost::FLOPS / nodes;
+        // With gaps, a target may have samples of its own, and so a factorisation.
+        let gappy = (0..self.values.ncols()).any(|variable| self.study.gaps.in_variable(variable));
+        let (sharers, held) = if gappy { (1.0, shared) } else { (nodes, 0.0) };
+        let factorising = (3.0 * rows + 10.0 * shared) * shared * shared / Cost::FLOPS / sharers;
         let fitting = 4e-10 * rows * shared * (1.0 + own / 4.0);
         let link = 4e-6 + 1e-9 * rows * (width + targets) * (1.0 + (width + own) / 10.0);
         let surrogate = match self.null {
@@ -68,7 +81,7 @@ impl Stage for Granger {
         let surrogates = expected_surrogates(&self.study.testing, nodes - 1.0, USUAL_PARENTS);
         Cost {
             seconds: factorising + fitting + link * (nodes - 1.0) + surrogate * surrogates,
-            bytes: (8.0 * rows * 4.0 * (own + width + targets)) as u64,
+            bytes: (8.0 * rows * 4.0 * (held + own + width + targets)) as u64,
         }
     }
 
@@ -78,30 +91,41 @@ impl Stage for Granger {
     }
 
     fn run(&self, target: usize) -> Result<Part, Fault> {
-        let columns = |terms: &[Term]| self.samples.standardised(&self.values, terms);
-        let factorise = || Shared::new(&self.samples, &self.values, &self.shared_terms());
-        let shared = (!self.pairwise).then(|| self.shared.get_or_init(factorise));
+        let (samples, sources) = (self.samples_of(target), (0..self.task_count()).filter(|&source| source != target));
+        let mut part = Part { links: Vec::new(), freedom: 0, smooth: self.is_smooth(target) };
+        if samples.count() < self.samples_needed(target) {
+            let (evidence, rows) = (Evidence::Untestable(TOO_MANY_GAPS.to_owned()), Some(samples.count()));
+            let estimate =
+                |source| Estimate { source, target, rows, evidence: evidence.clone(), ..Estimate::default() };
+            part.links.extend(sources.map(|source| Tested { estimate: estimate(source), ..Tested::default() }));
+            return Ok(part);
+        }
+        let columns = |terms: &[Term]| samples.standardised(&self.values, terms);
+        let factorise = || Shared::new(&samples, &self.values, &self.shared_terms(), self.node_variables().len());
+        let apart = OnceLock::new();
+        let shared = if samples.count() == self.samples.count() { &self.shared } else { &apart };
+        let shared = (!self.pairwise).then(|| shared.get_or_init(factorise));
         let model =
             Model::new(shared, columns(&self.own_terms(target)), columns(&terms(self.variables(target), 0..=0)));
-        let mut part = Part { links: Vec::new(), freedom: model.freedom(None) };
-        for source in (0..self.task_count()).filter(|&source| source != target) {
-            let terms = terms(self.variables(source), self.lags.clone());
-            let contrast = model.contrast(&terms, || columns(&terms));
-            let mut tested = Tested { estimate: Estimate { source, target, ..Estimate::default() }, f_test: None };
+        part.freedom = model.freedom(None);
+        for source in sources {
+            let lagged = terms(self.variables(source), self.lags.clone());
+            let contrast = model.contrast(&lagged, || columns(&lagged));
+            let mut tested =
+                Tested { estimate: Estimate { source, target, ..Estimate::default() }, ..Tested::default() };
+            let estimate = &mut tested.estimate;
             if contrast.source.rank() == 0 {
-                let reason = "untestable: the source's past is a linear function of the other lags in the model";
-                tested.estimate.evidence = Evidence::Untestable(reason.to_owned());
+                (estimate.evidence, estimate.rows) =
+                    (Evidence::Untestable(DEPENDENT.to_owned()), Some(samples.count()));
             } else {
-                let (estimate, score) = (&mut tested.estimate, contrast.causality(&contrast.source));
                 let largest = contrast.coefficients.iamax_full();
-                (estimate.lag, estimate.strength) = (Some(terms[largest.0].lag), Some(contrast.coefficients[largest]));
-                estimate.score = Some(score);
-                part.freedom = model.freedom(Some(&contrast.source));
-                if self.study.testing.surrogates > 0 && self.null == Null::FTest {
-                    let inflation = self.guarded.then(|| contrast.inflation(score)).flatten();
-                    tested.f_test = Some((contrast.f_test(score, part.freedom), inflation));
-                } else if self.study.testing.surrogates > 0 {
-                    estimate.evidence = self.against_surrogates(&model, &contrast, source, score)?;
+                let lag = lagged[largest.0].lag;
+                (estimate.lag, estimate.strength) = (Some(lag), Some(contrast.coefficients[largest]));
+                estimate.score = Some(contrast.causality(&contrast.source));
+                let recorded = samples.recorded(&self.study.gaps, &terms(self.variables(source), lag..=lag));
+                (estimate.rows, part.freedom) = (Some(recorded.count()), model.freedom(Some(&contrast.source)));
+                if self.study.testing.surrogates > 0 {
+                    self.test(&samples, &model, &contrast, &mut tested)?;
                 }
             }
             part.links.push(tested);
@@ -113,7 +137,7 @@ impl Stage for Granger {
         let inflation =
             |source: usize, target: usize| parts[target].links[source - usize::from(source > target)].f_test?.1;
         let (mut links, mut deflated) = (Vec::new(), 0);
-        for Tested { estimate, f_test } in parts.iter().flat_map(|part| &part.links) {
+        for Tested { estimate, f_test, .. } in parts.iter().flat_map(|part| &part.links) {
             let mut estimate = estimate.clone();
             if let Some((f_test, forward)) = *f_test {
                 // Shared variance inflates both directions. In one alone, it is itself an effect of the source.
@@ -127,11 +151,13 @@ impl Stage for Granger {
         for ((node, part), &own) in self.study.recording.nodes.iter().zip(&parts).zip(&self.own_orders) {
             models.rows.push(vec![node.name.as_str().into(), self.order().into(), own.into(), part.freedom.into()]);
         }
+        let persistent = parts.iter().flat_map(|part| &part.links).filter(|link| link.persistent).count();
+        let smooth = self.study.recording.nodes.iter().zip(&parts).filter(|(_, part)| part.smooth);
         Ok(Estimates {
             links,
             tables: vec![models],
-            warnings: self.remarks(),
-            account: self.account(deflated),
+            warnings: self.remarks(&smooth.map(|(node, _)| &node.name).collect::<Vec<_>>()),
+            account: self.account(deflated, persistent),
             ..Estimates::default()
         })
     }
@@ -146,25 +172,57 @@ impl Granger {
         &self.study.recording.nodes[node].variables
     }
 
+    fn node_variables(&self) -> Range<usize> {
+        0..self.study.recording.covariates().start
+    }
+
     fn shared_order(&self) -> usize {
         if self.pairwise { 0 } else { self.order() }
     }
 
     fn shared_terms(&self) -> Vec<Term> {
-        terms(&(0..self.values.ncols()), 1..=self.shared_order())
+        if self.pairwise {
+            return Vec::new();
+        }
+        // Covariates come first, so that a source that repeats one is what counts as dependent.
+        [covariate_terms(&self.study.recording, self.order()), terms(&self.node_variables(), 1..=self.order())].concat()
     }
 
     fn own_terms(&self, target: usize) -> Vec<Term> {
-        terms(self.variables(target), self.shared_order() + 1..=self.own_orders[target])
+        let mut own = covariate_terms(&self.study.recording, self.own_orders[target]);
+        own.retain(|term| self.pairwise || term.lag > self.order() + 1);
+        own.extend(terms(self.variables(target), self.shared_order() + 1..=self.own_orders[target]));
+        own
+    }
+
+    /// Those in which the target and its real predictors were recorded.
+    fn samples_of(&self, target: usize) -> Samples {
+        let [present, last] = [0, 1].map(|lag| terms(self.variables(target), lag..=lag));
+        let (gaps, candidates) = (&self.study.gaps, [self.shared_terms(), self.own_terms(target)].concat());
+        self.samples.recorded(gaps, &needed_terms(&self.samples, gaps, &self.values, [&present, &last, &candidates]))
+    }
+
+    fn widest(&self) -> usize {
+        (0..self.task_count()).map(|node| self.variables(node).len()).max().unwrap_or(1)
+    }
+
+    fn coefficients(&self, target: usize) -> usize {
+        let (own, covariates) = (self.own_orders[target], self.study.recording.covariates().len());
+        let sources = match self.pairwise {
+            true => self.widest() * self.lags.clone().count(),
+            false => self.node_variables().len() * self.order(),
+        };
+        1 + sources + self.variables(target).len() * (own - self.shared_order()) + covariates * (own + 1)
+    }
+
+    fn samples_needed(&self, target: usize) -> usize {
+        self.coefficients(target) + self.widest() + SPARE_ROWS
     }
 
     pub fn check_size(&self) -> Result<()> {
-        let widest = (0..self.task_count()).map(|node| self.variables(node).len()).max().unwrap_or(1);
-        let sources =
-            if self.pairwise { widest * self.lags.clone().count() } else { self.values.ncols() * self.order() };
-        let own = |node: usize| self.variables(node).len() * (self.own_orders[node] - self.shared_order());
-        let coefficients = 1 + sources + (0..self.task_count()).map(own).max().unwrap_or(0);
-        let (found, needed) = (self.samples.count(), coefficients + widest + SPARE_ROWS);
+        let largest = (0..self.task_count()).max_by_key(|&target| self.coefficients(target)).unwrap_or(0);
+        let (coefficients, found, needed) =
+            (self.coefficients(largest), self.samples.count(), self.samples_needed(largest));
         if found < needed {
             let purpose = if self.pairwise { "Granger causality" } else { "Granger causality without --pairwise" };
             return Err(Error::TooShort { found, needed, purpose });
@@ -177,7 +235,50 @@ impl Granger {
         Ok(())
     }
 
-    fn against_surrogates(&self, model: &Model, contrast: &Contrast, source: usize, score: f64) -> Result<Evidence> {
+    fn is_smooth(&self, node: usize) -> bool {
+        let matters = self.guarded && self.study.testing.surrogates > 0;
+        matters && *self.smooth[node].get_or_init(|| is_smooth(&self.study, &self.values, node))
+    }
+
+    /// By what factor persistence inflates the evidence from the source's level.
+    fn level_inflation(&self, source: usize, target: usize, rows: usize) -> f64 {
+        let (recording, own) = (&self.study.recording, self.variables(source));
+        let model = match self.pairwise {
+            true => vec![own.clone(), self.variables(target).clone(), recording.covariates()],
+            false => vec![self.node_variables(), recording.covariates()],
+        };
+        self.persistence.get_or_init(|| Persistence::new(recording)).inflation(own, model.into_iter().flatten(), rows)
+    }
+
+    fn test(&self, samples: &Samples, model: &Model, contrast: &Contrast, tested: &mut Tested) -> Result<()> {
+        let Estimate { source, target, .. } = tested.estimate;
+        if self.is_smooth(source) || self.is_smooth(target) {
+            tested.estimate.evidence = Evidence::Untestable(SMOOTH.to_owned());
+            return Ok(());
+        }
+        let score = contrast.causality(&contrast.source);
+        let (mut causality, factor) = (score, self.level_inflation(source, target, samples.count()));
+        tested.persistent = self.guarded && factor > 1.0;
+        if tested.persistent {
+            causality -= (1.0 - factor.recip()) * contrast.level_causality(self.variables(source).len());
+        }
+        if self.null == Null::FTest {
+            let inflation = self.guarded.then(|| contrast.inflation(score)).flatten();
+            tested.f_test = Some((contrast.f_test(causality, model.freedom(Some(&contrast.source))), inflation));
+        } else {
+            tested.estimate.evidence = self.against_surrogates(samples, model, contrast, source, causality)?;
+        }
+        Ok(())
+    }
+
+    fn against_surrogates(
+        &self,
+        samples: &Samples,
+        model: &Model,
+        contrast: &Contrast,
+        source: usize,
+        score: f64,
+    ) -> Result<Evidence> {
         let Study { recording, testing, seed, .. } = &self.study;
         let mut sample: Box<dyn FnMut(Range<usize>) -> Vec<f64>> = if self.null == Null::Residual {
             // Every link gets the same signs, which keeps their dependence for the max-statistic correction.
@@ -187,7 +288,7 @@ impl Granger {
             let surrogates = SourceSurrogates::new(recording, source, self.null, *seed);
             let terms = terms(&(0..self.variables(source).len()), self.lags.clone());
             let causality = move |index| {
-                let columns = self.samples.standardised(&surrogates.draw(&self.values, index), &terms);
+                let columns = samples.standardised(&surrogates.draw(&self.values, index), &terms);
                 contrast.causality(&model.substitute(contrast, columns))
             };
             Box::new(move |indices| indices.map(&causality).collect())

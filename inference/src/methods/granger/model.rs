@@ -10,15 +10,18 @@ pub(super) struct Shared {
     basis: Basis,
     /// Its columns for a source span what that source adds to all the others.
     dual: Matrix,
+    /// The columns of covariates, and the variables of the nodes.
+    covariates: usize,
     variables: usize,
 }
 
 impl Shared {
-    /// `terms` runs through every variable at each lag from 1.
-    pub fn new(samples: &Samples, values: &Matrix, terms: &[Term]) -> Self {
+    /// `terms` has those of the covariates, and then runs through the first `variables` at each lag from 1.
+    pub fn new(samples: &Samples, values: &Matrix, terms: &[Term], variables: usize) -> Self {
         let basis = Basis::new(&samples.standardised(values, terms));
+        let covariates = terms.partition_point(|term| term.variable >= variables);
         // The factor brings the columns to the size that `Basis` expects.
-        Self { dual: basis.dual() * samples.count() as f64, basis, variables: values.ncols() }
+        Self { dual: basis.dual() * samples.count() as f64, basis, covariates, variables }
     }
 }
 
@@ -57,12 +60,13 @@ impl<'a> Model<'a> {
                 coefficients: source.coefficients(&self.residual),
                 source,
                 target: Basis::new(&self.residual),
+                dual: None,
             };
         };
         let rows = self.target.nrows();
         let mut added = Vec::with_capacity(rows * terms.len());
         for term in terms {
-            let place = (term.lag - 1) * shared.variables + term.variable;
+            let place = shared.covariates + (term.lag - 1) * shared.variables + term.variable;
             added.extend_from_slice(&shared.dual.as_slice()[place * rows..][..rows]);
         }
         let mut added = Matrix::from_vec(rows, terms.len(), added);
@@ -71,7 +75,12 @@ impl<'a> Model<'a> {
         add_combinations(&mut added, &self.own_dual, &overlaps, -1.0);
         let (source, mut restricted) = (Basis::new(&added), self.residual.clone());
         source.add_projection(&mut restricted, &self.target);
-        Contrast { source, target: Basis::new(&restricted), coefficients: inner(&added, &self.target) / rows as f64 }
+        Contrast {
+            source,
+            target: Basis::new(&restricted),
+            coefficients: inner(&added, &self.target) / rows as f64,
+            dual: Some(added),
+        }
     }
 
     fn pairwise(&self, columns: Matrix) -> Basis {

@@ -1,7 +1,8 @@
 //! The stage that chooses how many lags the models have.
 
+use crate::Study;
 use crate::linear::{OWN_ORDER, best_order, own_order};
-use reslink_common::{Matrix, Recording};
+use reslink_common::Matrix;
 use reslink_tasks::{Cost, Fault, Stage};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ const NODES_PER_TASK: usize = 32;
 
 /// Task 0 finds the order of the whole model, and each other task that of some single nodes.
 pub(super) struct OrderSearch {
-    pub recording: Arc<Recording>,
+    pub study: Study,
     /// Standardised.
     pub values: Arc<Matrix>,
     pub most: usize,
@@ -21,13 +22,14 @@ impl Stage for OrderSearch {
     type Output = (usize, Vec<usize>);
 
     fn task_count(&self) -> usize {
-        1 + self.recording.nodes.len().div_ceil(NODES_PER_TASK)
+        1 + self.study.recording.nodes.len().div_ceil(NODES_PER_TASK)
     }
 
     fn cost(&self, task: usize) -> Cost {
-        let ((rows, variables), nodes) = (self.values.shape(), self.recording.nodes.len());
+        let ((rows, variables), nodes) = (self.values.shape(), self.study.recording.nodes.len());
+        let gappy = (0..variables).filter(|&variable| self.study.gaps.in_variable(variable)).count();
         let (fits, columns) = match task {
-            0 => (usize::from(self.most > 1), variables * (1 + self.most)),
+            0 => (usize::from(self.most > 1) * (1 + gappy), variables * (1 + self.most)),
             _ => (NODES_PER_TASK.min(nodes), variables.div_ceil(nodes) * (1 + OWN_ORDER)),
         };
         let (rows, size) = (rows as f64, columns as f64);
@@ -40,12 +42,12 @@ impl Stage for OrderSearch {
     }
 
     fn run(&self, task: usize) -> Result<Vec<usize>, Fault> {
-        let Self { recording, values, most } = self;
+        let (Self { study, values, most }, recording) = (self, &self.study.recording);
         Ok(match task.checked_sub(1) {
-            None => vec![best_order(recording, values, &(0..values.ncols()), *most)],
+            None => vec![best_order(study, values, &recording.nodes, *most)],
             Some(run) => {
                 let nodes = (run * NODES_PER_TASK..recording.nodes.len()).take(NODES_PER_TASK);
-                nodes.map(|node| own_order(recording, values, node)).collect()
+                nodes.map(|node| own_order(study, values, node)).collect()
             }
         })
     }

@@ -1,6 +1,6 @@
 use super::links::{Granger, MOST_COEFFICIENTS};
 use super::order::OrderSearch;
-use crate::lagged::{Samples, affordable_depth};
+use crate::lagged::{Samples, affordable_depth, covariate_depth};
 use crate::significance::Null;
 use crate::{Error, Lags, Prepared, Result, Study};
 use reslink_tasks::Plan;
@@ -27,7 +27,7 @@ pub struct Options {
 }
 
 pub(crate) fn prepare(study: &mut Study, options: &Options) -> Result<Prepared> {
-    let guarded = study.null.is_none();
+    let guarded = matches!(study.null, None | Some(Null::Residual));
     // A number of surrogates, or a correction that needs them, asks for a null that has some.
     let first = if study.testing.sequential { [Null::FTest, Null::Residual] } else { [Null::Residual, Null::FTest] };
     let null = study.choose_null(&[&first[..], &Null::CLASSICAL].concat())?;
@@ -45,12 +45,24 @@ pub(crate) fn prepare(study: &mut Study, options: &Options) -> Result<Prepared> 
     };
     let settings =
         json!({"pairwise": pairwise, "guarded": guarded && null == Null::FTest, "searched": searched, "lags": lags});
-    let search = searched.map(|most| OrderSearch { recording, values: values.clone(), most });
+    let search = searched.map(|most| OrderSearch { study: study.clone(), values: values.clone(), most });
     let study = study.clone();
     let test = move |lags, own_orders: Vec<usize>| {
-        let samples = Samples::new(&study.recording, own_orders.iter().copied().max().unwrap_or(1));
-        let (study, values, shared) = (study.clone(), values.clone(), OnceLock::new());
-        let granger = Granger { study, null, pairwise, guarded, searched, lags, own_orders, values, samples, shared };
+        let depth = covariate_depth(&study.recording, own_orders.iter().copied().max().unwrap_or(1));
+        let granger = Granger {
+            samples: Samples::new(&study.recording, depth),
+            study: study.clone(),
+            values: values.clone(),
+            null,
+            pairwise,
+            guarded,
+            searched,
+            lags,
+            own_orders,
+            shared: OnceLock::new(),
+            persistence: OnceLock::new(),
+            smooth: vec![OnceLock::new(); nodes],
+        };
         granger.check_size().map(|()| Plan::new(granger))
     };
     let plan = test(lags.clone(), vec![*lags.end(); nodes])?;

@@ -1,8 +1,10 @@
 //! Turns the ensemble's scores and tallies into links, and says what was done.
 
 use super::links::{Jacobian, Part};
+use super::samples::FEWEST;
 use super::scores::{Scores, mean_over_pairs};
 use super::{Form, Preset};
+use crate::linear::TOO_MANY_GAPS;
 use crate::significance::{Null, Tally};
 use crate::{Account, Estimate, Estimates, Evidence, VariableLink};
 use reslink_common::list_names;
@@ -38,14 +40,18 @@ impl Jacobian {
             for target in self.targets_of(source) {
                 let (from, to) = (&nodes[source].variables, &nodes[target].variables);
                 let (horizon, score) = scores.best(from, to);
-                links.push(Estimate {
-                    source,
-                    target,
-                    score: Some(score),
-                    strength: Some(mean_over_pairs(&scores.signed, from, to, horizon)),
-                    lag: Some(self.samples.horizons[horizon]),
-                    evidence: tallies.next().map_or(Evidence::None, Evidence::Surrogates),
-                    ..Estimate::default()
+                let evidence = tallies.next().map_or(Evidence::None, Evidence::Surrogates);
+                let (known, rows) = self.known_samples(source, target, horizon);
+                let link = Estimate { source, target, rows: Some(rows), ..Estimate::default() };
+                links.push(match known < FEWEST {
+                    true => Estimate { evidence: Evidence::Untestable(TOO_MANY_GAPS.to_owned()), ..link },
+                    false => Estimate {
+                        score: Some(score),
+                        strength: Some(mean_over_pairs(&scores.signed, from, to, horizon)),
+                        lag: Some(self.samples.horizons[horizon]),
+                        evidence,
+                        ..link
+                    },
                 });
             }
         }
@@ -57,6 +63,20 @@ impl Jacobian {
             account: self.account(&ridges),
             ..Estimates::default()
         }
+    }
+
+    /// How many samples the target was learnt from, and in how many of those the source was recorded.
+    fn known_samples(&self, source: usize, target: usize, horizon: usize) -> (usize, usize) {
+        let (nodes, gaps) = (&self.study.recording.nodes, &self.study.gaps);
+        let unknown = self.unknown().of(self.samples.outputs_of(&nodes[target].variables).start + horizon);
+        let (known, variables) = (self.samples.count() - unknown.len(), || nodes[source].variables.clone());
+        if !variables().any(|variable| gaps.in_variable(variable)) {
+            return (known, known);
+        }
+        let is_filled = |&(sample, row): &(usize, usize)| {
+            variables().any(|variable| gaps.is_missing(variable, row)) && unknown.binary_search(&sample).is_err()
+        };
+        (known, known - self.samples.rows().enumerate().filter(is_filled).count())
     }
 
     fn deviations(&self) -> Vec<f64> {
@@ -76,7 +96,7 @@ impl Jacobian {
     }
 
     fn variable_links(&self, scores: &Scores) -> Vec<VariableLink> {
-        let count = self.study.recording.variables.len();
+        let count = self.study.recording.covariates().start;
         let link = |(source, target)| {
             let (from, to) = (source..source + 1, target..target + 1);
             let (horizon, score) = scores.best(&from, &to);
@@ -125,13 +145,16 @@ impl Jacobian {
             if settings.standardise { "standardised " } else { "" },
             horizons.join(", "),
         );
+        if !self.study.recording.covariates().is_empty() {
+            paragraph += " The covariates were further inputs.";
+        }
         match self.study.null.filter(|_| self.study.testing.surrogates > 0) {
             None => {}
             Some(Null::Residual) => {
                 paragraph += &format!(
                     " Each link's direct-form score was compared with its scores on surrogate targets, made from the fit \
                  without the source's input and that fit's leverage-corrected residuals, with random signs in blocks \
-                 of {} rows.",
+                 of {} rows. For a persistent source, their variance was multiplied by its expected inflation, of at most 2.",
                     self.flips.length
                 )
             }

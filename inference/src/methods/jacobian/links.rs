@@ -4,6 +4,8 @@ use super::residual::{Flips, Terms};
 use super::samples::Samples;
 use super::scores::Scores;
 use super::settings::Settings;
+use super::unknown::Unknown;
+use crate::linear::Persistence;
 use crate::significance::{Null, SourceSurrogates, Tally};
 use crate::{Error, Estimates, Result, Study};
 use reslink_common::Matrix;
@@ -24,12 +26,16 @@ pub(super) struct Jacobian {
     pub batches: Vec<Range<usize>>,
     /// The inputs, variable by time, and the targets, sample by output.
     pub data: OnceLock<(Matrix, Matrix)>,
+    unknown: OnceLock<Unknown>,
+    persistence: OnceLock<Persistence>,
     pub members: Vec<OnceLock<Result<Member, NotPositiveDefinite>>>,
 }
 
 pub(super) struct Member {
     echo: Echo,
     readout: Readout,
+    /// With its predictions for the unknown ones, if there are any.
+    targets: Option<Matrix>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,7 +102,9 @@ impl Jacobian {
             return Err(Error::setting("flip-block", "must be from 1 to a twentieth of the rows"));
         }
         let members = (0..settings.ensemble).map(|_| OnceLock::new()).collect();
-        let mut method = Self { study, settings, samples, flips, batches: Vec::new(), data: OnceLock::new(), members };
+        let (data, unknown, persistence) = Default::default();
+        let mut method =
+            Self { study, settings, samples, flips, batches: Vec::new(), data, unknown, persistence, members };
         method.batches = method.study.testing.batches(method.work().batch_size());
         Ok(method)
     }
@@ -121,6 +129,17 @@ impl Jacobian {
         })
     }
 
+    pub fn unknown(&self) -> &Unknown {
+        self.unknown.get_or_init(|| Unknown::new(&self.study, &self.samples))
+    }
+
+    /// Blocks of signs break up the chance likeness of slow series, so surrogates need that much more variance.
+    fn inflation(&self, source: &Range<usize>) -> f64 {
+        let recording = &self.study.recording;
+        let persistence = self.persistence.get_or_init(|| Persistence::new(recording));
+        persistence.inflation(source, 0..recording.variables.len(), self.samples.count())
+    }
+
     fn training<'a>(&'a self, echo: &'a Echo) -> Training<'a> {
         let (inputs, targets) = self.data();
         Training { echo, inputs, samples: &self.samples, targets }
@@ -129,8 +148,8 @@ impl Jacobian {
     fn train(&self, member: usize) -> Result<Member, NotPositiveDefinite> {
         let mut stream = self.study.seed.stream("jacobian reservoir", &[member]);
         let echo = Echo::random(&self.settings, self.study.recording.variables.len(), &mut stream);
-        let readout = self.training(&echo).fit(self.settings.ridge)?;
-        Ok(Member { echo, readout })
+        let (readout, targets) = self.unknown().fit(self.training(&echo), self.settings.ridge)?;
+        Ok(Member { echo, readout, targets })
     }
 
     fn member(&self, member: usize) -> Result<&Member> {
@@ -141,15 +160,17 @@ impl Jacobian {
         (0..self.members.len()).map(|member| self.member(member)).collect()
     }
 
-    fn score(&self, Member { echo, readout }: &Member) -> Part {
+    fn score(&self, Member { echo, readout, .. }: &Member) -> Part {
         let scores = Scores::new(self.training(echo), &readout.weights, self.settings.form);
         Part::Member { scores, ridge: readout.ridge }
     }
 
     fn test_by_residuals(&self, source: usize, batch: Range<usize>) -> Result<Vec<Tally>> {
         let (nodes, targets) = (&self.study.recording.nodes, self.targets_of(source));
-        let prepare = |member: &Member| {
-            Terms::new(self.training(&member.echo), &member.readout, &nodes[source].variables, self.flips)
+        let own = &nodes[source].variables;
+        let prepare = |Member { echo, readout, targets }: &Member| {
+            let training = Training { targets: targets.as_ref().unwrap_or(&self.data().1), ..self.training(echo) };
+            Terms::new(training, readout, own, self.flips, self.inflation(own), self.unknown().cells())
         };
         let members: Vec<Terms> = self.all_members()?.into_iter().map(prepare).collect::<Result<_, _>>()?;
         let horizons = self.samples.horizons.len();
@@ -190,9 +211,10 @@ impl Jacobian {
         self.study.testing.draw(&observed, batch, 1, |indices, open| {
             inputs.rows_range_mut(own.clone()).tr_copy_from(&surrogates.draw(&values, indices.start));
             let targets = self.samples.targets(&inputs);
-            let refit = |Member { echo, readout }: &Member| {
+            let refit = |Member { echo, readout, .. }: &Member| {
                 let training = Training { echo, inputs: &inputs, samples: &self.samples, targets: &targets };
-                Ok(Scores::new(training, &training.fit(Some(readout.ridge))?.weights, form))
+                let (refitted, _) = self.unknown().fit(training, Some(readout.ridge))?;
+                Ok(Scores::new(training, &refitted.weights, form))
             };
             let scores = link_scores(&members.iter().map(|member| refit(member)).collect::<Result<Vec<_>>>()?);
             Ok(Matrix::from_iterator(1, open.len(), open.iter().map(|&link| scores[link])))

@@ -15,6 +15,7 @@ mod scores;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod unknown;
 
 pub(crate) use prepare::prepare;
 pub use settings::{Entries, Form, Options, Preset};

@@ -96,7 +96,8 @@ impl Training<'_> {
         });
         held_out.gram.fill_upper_triangle_with_lower_triangle();
         let energy = |target: &[f64]| (0..count).filter(|&s| is_held_out(s)).map(|s| target[s].powi(2)).sum();
-        let energies: Vec<f64> = self.targets.as_slice().chunks(count).map(energy).collect();
+        let energies: Vec<f64> =
+            self.targets.as_slice().chunks(count).take(self.samples.node_outputs).map(energy).collect();
         // Logarithms, so that a target which is easy to predict counts as much as a hard one.
         let loss = |ridge: f64| -> Fitted<f64> {
             let weights = factorise(kept.gram.clone(), ridge)?.solve(kept.cross.clone());
@@ -110,6 +111,13 @@ impl Training<'_> {
         let losses = candidates.map_while(|ridge| Some((ridge, loss(ridge).ok()?)));
         let (ridge, _) = losses.min_by(|a, b| a.1.total_cmp(&b.1)).ok_or(NotPositiveDefinite)?;
         Readout::primal(Moments { gram: kept.gram + held_out.gram, cross: kept.cross + held_out.cross }, ridge)
+    }
+
+    /// Sample by output.
+    pub fn predictions(self, readout: &Readout) -> Matrix {
+        let mut predicted = Matrix::zeros(self.targets.nrows(), self.targets.ncols());
+        self.for_each_block(|block| readout.predict(block, &mut predicted));
+        predicted
     }
 
     /// The fitted values, and the residuals enlarged to undo each sample's pull on the fit. Both sample by output.
@@ -126,8 +134,7 @@ impl Training<'_> {
         } else {
             let mut whitened = Matrix::zeros(0, 0);
             self.for_each_block(|block| {
-                let rows = view_mut(&mut fitted).get_mut(block.samples.clone(), ..);
-                set_product(rows, block.states.transpose(), view(&readout.weights));
+                readout.predict(block, &mut fitted);
                 whitened.resize_mut(block.states.nrows(), block.states.ncols(), 0.0);
                 view_mut(&mut whitened).copy_from(block.states);
                 readout.factor.solve_lower(view_mut(&mut whitened));
@@ -147,6 +154,11 @@ impl Readout {
     fn primal(moments: Moments, ridge: f64) -> Fitted<Self> {
         let factor = factorise(moments.gram, ridge)?;
         Ok(Self { weights: factor.solve(moments.cross), ridge, factor, dual_states: None })
+    }
+
+    /// Writes a block's rows of `out`, which is sample by output.
+    fn predict(&self, block: &Block, out: &mut Matrix) {
+        set_product(view_mut(out).get_mut(block.samples.clone(), ..), block.states.transpose(), view(&self.weights));
     }
 
     /// A function that gives, unit by sample, how the weights of `units` depend on the targets of a block.

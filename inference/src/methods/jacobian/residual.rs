@@ -8,6 +8,7 @@ use super::readout::{Readout, Training, split_at_multiples};
 use crate::significance::fill_signs;
 use reslink_common::{Matrix, Seed};
 use reslink_numerics::{NotPositiveDefinite, add_product, product, set_product, view, view_mut, with_simd};
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// The statistic averages over at most this many evenly spread rows of the window.
@@ -57,15 +58,22 @@ pub(super) struct Terms {
 }
 
 impl Terms {
+    /// The residuals' variance is multiplied by `inflation`, and the `unknown` targets have none.
     pub fn new(
         training: Training,
         readout: &Readout,
         source: &Range<usize>,
         flips: Flips,
+        inflation: f64,
+        unknown: impl Iterator<Item = (usize, usize)>,
     ) -> Result<Self, NotPositiveDefinite> {
-        let Training { echo, samples, targets, .. } = training;
-        let (fitted, residuals) =
+        let (mut targets, Training { echo, samples, .. }) = (Cow::Borrowed(training.targets), training);
+        let (fitted, mut residuals) =
             Training { echo: &echo.without(source), ..training }.fit_and_residuals(readout.ridge)?;
+        residuals *= inflation.sqrt();
+        for cell in unknown {
+            (targets.to_mut()[cell], residuals[cell]) = (fitted[cell], 0.0);
+        }
         let units = echo.units_of(source);
         let influence = readout.influence(units.clone());
         let stride = samples.window.len().div_ceil(MOST_ROWS);
@@ -84,7 +92,7 @@ impl Terms {
                 add(rows.start / flips.length, rows, &residuals);
             }
             add(flips.count, block.samples.clone(), &fitted);
-            add(flips.count + 1, block.samples.clone(), targets);
+            add(flips.count + 1, block.samples.clone(), &targets);
             for sample in block.samples.start.max(samples.window.start)..block.samples.end {
                 let place = sample - samples.window.start;
                 if place.is_multiple_of(stride) {

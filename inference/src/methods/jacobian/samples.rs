@@ -2,7 +2,7 @@ use crate::{Error, Result};
 use reslink_common::{Matrix, Recording};
 use std::ops::Range;
 
-const FEWEST: usize = 20;
+pub(super) const FEWEST: usize = 20;
 
 /// The rows whose states are fitted, and what each state predicts. Samples are numbered through all segments.
 ///
@@ -12,6 +12,8 @@ pub(super) struct Samples {
     pub runs: Vec<Range<usize>>,
     pub washout: usize,
     pub horizons: Vec<usize>,
+    /// The outputs of the nodes. Those of the covariates follow, and only make the Jacobian square.
+    pub node_outputs: usize,
     /// The samples over which the Jacobian is averaged.
     pub window: Range<usize>,
 }
@@ -25,11 +27,17 @@ impl Samples {
             return Err(Error::TooShort { found: count, needed: FEWEST, purpose: "a reservoir's readout" });
         }
         let first = if window == 0 { 0 } else { count.saturating_sub(window) };
-        Ok(Self { runs, washout, horizons, window: first..count })
+        let node_outputs = recording.covariates().start * horizons.len();
+        Ok(Self { runs, washout, horizons, node_outputs, window: first..count })
     }
 
     pub fn count(&self) -> usize {
         self.window.end
+    }
+
+    /// The row of each sample's input.
+    pub fn rows(&self) -> impl Iterator<Item = usize> {
+        self.runs.iter().cloned().flatten()
     }
 
     pub fn outputs_of(&self, variables: &Range<usize>) -> Range<usize> {
@@ -38,7 +46,7 @@ impl Samples {
 
     /// Sample by output, from `inputs`, which is variable by time.
     pub fn targets(&self, inputs: &Matrix) -> Matrix {
-        let (rows, horizons): (Vec<usize>, _) = (self.runs.iter().cloned().flatten().collect(), self.horizons.len());
+        let (rows, horizons): (Vec<usize>, _) = (self.rows().collect(), self.horizons.len());
         let mut targets = Matrix::zeros(rows.len(), inputs.nrows() * horizons);
         for (sample, row) in rows.into_iter().enumerate() {
             for output in 0..targets.ncols() {

@@ -146,7 +146,8 @@ fn a_residual_surrogate_scores_as_a_full_refit_to_it_would() {
             let residual = (fixture.targets[(sample, output)] - fitted) / (1.0 - hat[(sample, sample)]).sqrt();
             fitted + mix[sample / 7] * residual
         });
-        let terms = Terms::new(training, &training.fit(Some(0.1)).unwrap(), &source, flips).unwrap();
+        let terms =
+            Terms::new(training, &training.fit(Some(0.1)).unwrap(), &source, flips, 1.0, [].into_iter()).unwrap();
         for (mix, targets) in [(&mix, &targets), (&flips.observed(), &fixture.targets)] {
             let weights = Training { targets, ..training }.fit(Some(0.1)).unwrap().weights;
             let wanted = Scores::new(training, &weights, Form::Direct).absolute.view((1, 1), (1, 2)).mean();

@@ -6,6 +6,7 @@ use crate::Account;
 use crate::significance::Null;
 use reslink_common::list_names;
 use serde_json::json;
+use std::collections::BTreeSet;
 
 const SCHREIBER: &str = "T. Schreiber, Measuring information transfer, Physical Review Letters 85, 461-464 (2000)";
 const KRASKOV: &str = "A. Kraskov, H. Stoegbauer and P. Grassberger, Estimating mutual information, Physical Review E \
@@ -68,6 +69,11 @@ impl Te {
                 json!({"max_parents": most})
             }
         };
+        if !self.settings.fixed.is_empty() {
+            let variables = self.settings.fixed.iter().map(|term| &self.study.recording.variables[term.variable]);
+            let names = Vec::from_iter(BTreeSet::from_iter(variables));
+            paragraph += &format!(" Every link was also conditioned on {}.", list_names(&names));
+        }
         paragraph += &self.testing_sentences();
         let only = |owner: Estimator, value: usize| (estimator == owner).then_some(value);
         let settings = json!({
@@ -99,7 +105,13 @@ impl Te {
             (null, _) => format!("was replaced by its {null} surrogate"),
         };
         let scan = if self.settings.lags.clone().count() > 1 { " Each was scanned over the same lags." } else { "" };
-        format!(" P-values are from surrogates in which the source {source}.{scan}")
+        let slow = match (self.null, self.settings.estimator) {
+            (Null::Conditional, Estimator::Gaussian) => {
+                " For a persistent source, their information was multiplied by its expected inflation, of at most 2."
+            }
+            _ => "",
+        };
+        format!(" P-values are from surrogates in which the source {source}.{slow}{scan}")
     }
 
     pub(super) fn remarks(&self) -> Vec<String> {

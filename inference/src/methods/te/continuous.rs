@@ -6,13 +6,15 @@ use super::measure::{Data, Measure, Sampler};
 use super::rearrangement::pieces;
 use super::settings::{Estimator, Settings};
 use super::symbols::{Counts, Symbols, quantile_edges};
-use crate::lagged::{Samples, Term, standardise, terms};
-use crate::linear::{self, Basis, information, own_order};
+use crate::Study;
+use crate::lagged::{Samples, Term, covariate_terms, standardise, terms};
+use crate::linear::{self, Basis, Persistence, information, own_order};
 use crate::significance::{fill_signs, flip_blocks};
 use rand::RngExt;
-use reslink_common::{Matrix, Recording, Seed, Stream};
+use reslink_common::{Matrix, Stream};
 use std::cell::OnceCell;
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 /// The noise that breaks ties for KSG, in standard deviations.
 const JITTER: f64 = 1e-8;
@@ -21,11 +23,10 @@ const KNOTS: [f64; 7] = [-1.6, -1.0, -0.5, 0.0, 0.5, 1.0, 1.6];
 const SAMPLES_PER_PREDICTOR: usize = 10;
 
 pub(super) struct Continuous {
-    recording: Arc<Recording>,
+    study: Study,
     settings: Settings,
-    samples: Samples,
-    seed: Seed,
     values: OnceLock<Matrix>,
+    persistence: OnceLock<Persistence>,
     /// For each variable.
     has_ties: Vec<OnceLock<bool>>,
     edges: Vec<OnceLock<Vec<f64>>>,
@@ -41,6 +42,7 @@ enum Kernel {
 
 struct Conditioned<'a> {
     data: &'a Continuous,
+    samples: Samples,
     target: usize,
     conditions: Vec<Term>,
     kernel: Kernel,
@@ -48,14 +50,13 @@ struct Conditioned<'a> {
 }
 
 impl Continuous {
-    pub fn new(recording: Arc<Recording>, settings: Settings, samples: Samples, seed: Seed) -> Self {
-        let count = recording.variables.len();
+    pub fn new(study: Study, settings: Settings) -> Self {
+        let count = study.recording.variables.len();
         let (has_ties, edges) = (vec![OnceLock::new(); count], vec![OnceLock::new(); count]);
         Self {
-            recording,
+            study,
             settings,
-            samples,
-            seed,
+            persistence: OnceLock::new(),
             values: OnceLock::new(),
             has_ties,
             edges,
@@ -63,12 +64,8 @@ impl Continuous {
         }
     }
 
-    fn columns(&self, terms: &[Term]) -> Matrix {
-        self.samples.columns(self.values(), terms)
-    }
-
     fn variable(&self, variable: usize) -> &[f64] {
-        &self.values().as_slice()[variable * self.recording.rows()..][..self.recording.rows()]
+        &self.values().as_slice()[variable * self.study.recording.rows()..][..self.study.recording.rows()]
     }
 
     /// Columns without ties get no noise, so their estimates do not depend on the seed.
@@ -77,7 +74,7 @@ impl Continuous {
         for (&Term { variable, lag }, mut column) in terms.iter().zip(columns.column_iter_mut()) {
             if *self.has_ties[variable].get_or_init(|| sorted(self.variable(variable)).windows(2).any(|w| w[0] == w[1]))
             {
-                let mut stream = self.seed.stream("te ties", &[variable, lag]);
+                let mut stream = self.study.seed.stream("te ties", &[variable, lag]);
                 column.iter_mut().for_each(|value| *value += JITTER * (stream.random::<f64>() - 0.5));
             }
         }
@@ -91,25 +88,23 @@ impl Continuous {
         Symbols { codes, count: edges.len() + 1 }
     }
 
-    fn recorded_bins(&self, terms: &[Term]) -> Symbols {
+    fn recorded_bins(&self, samples: &Samples, terms: &[Term]) -> Symbols {
         Symbols::joint(terms.iter().map(|&Term { variable, lag }| {
-            self.binned[variable]
-                .get_or_init(|| self.bins(variable, self.variable(variable)))
-                .delayed(&self.samples, lag)
+            self.binned[variable].get_or_init(|| self.bins(variable, self.variable(variable))).delayed(samples, lag)
         }))
     }
 }
 
 impl Data for Continuous {
     fn values(&self) -> &Matrix {
-        self.values.get_or_init(|| self.recording.standardised())
+        self.values.get_or_init(|| self.study.recording.standardised())
     }
 
-    fn measure<'a>(&'a self, target: usize, others: &[Term]) -> Box<dyn Measure + 'a> {
-        let (variables, settings) = (&self.recording.nodes[target].variables, &self.settings);
+    fn measure<'a>(&'a self, target: usize, others: &[Term], samples: Samples) -> Box<dyn Measure + 'a> {
+        let (variables, settings) = (&self.study.recording.nodes[target].variables, &self.settings);
         let (present, conditions) =
             (terms(variables, 0..=0), [&terms(variables, 1..=settings.history), others].concat());
-        let (y, z) = (self.columns(&present), self.columns(&conditions));
+        let (y, z) = (samples.columns(self.values(), &present), samples.columns(self.values(), &conditions));
         let kernel = match settings.estimator {
             Estimator::Ksg => {
                 let (y, z) = (self.points(&present, y), self.points(&conditions, z));
@@ -120,20 +115,30 @@ impl Data for Continuous {
                 let y = Basis::new(&z.residual(standardise(y)));
                 Kernel::Gaussian(z, y)
             }
-            _ => Kernel::Binned(Counts::new(&self.recorded_bins(&present), self.recorded_bins(&conditions))),
+            _ => Kernel::Binned(Counts::new(
+                &self.recorded_bins(&samples, &present),
+                self.recorded_bins(&samples, &conditions),
+            )),
         };
-        Box::new(Conditioned { data: self, target, conditions, kernel, predictors: OnceCell::new() })
+        Box::new(Conditioned { data: self, samples, target, conditions, kernel, predictors: OnceCell::new() })
     }
 }
 
 impl Conditioned<'_> {
+    fn columns(&self, terms: &[Term]) -> Matrix {
+        self.samples.columns(self.data.values(), terms)
+    }
+
     /// What the source is predicted from: a linear spline of each condition, and the target's past as far back as
     /// its memory reaches. A source that the target drives recalls that older past, and would seem to drive it.
     fn predictors(&self) -> Basis {
-        let Continuous { recording, settings, samples, .. } = self.data;
-        let memory = own_order(recording, self.data.values(), self.target);
-        let older = terms(&recording.nodes[self.target].variables, settings.history + 1..=memory);
-        let mut columns = self.data.columns(&[&self.conditions[..], &older].concat()).as_slice().to_vec();
+        let (Continuous { study, settings, .. }, samples) = (self.data, &self.samples);
+        let memory = own_order(study, self.data.values(), self.target);
+        let mut older = terms(&study.recording.nodes[self.target].variables, settings.history + 1..=memory);
+        older.extend(
+            covariate_terms(&study.recording, memory).into_iter().filter(|term| !self.conditions.contains(term)),
+        );
+        let mut columns = self.columns(&[&self.conditions[..], &older].concat()).as_slice().to_vec();
         let (count, width) = (samples.count(), self.conditions.len());
         let affordable = (KNOTS.len() + 1) * width * SAMPLES_PER_PREDICTOR <= count;
         for place in (0..width).filter(|_| affordable) {
@@ -142,13 +147,25 @@ impl Conditioned<'_> {
         }
         Basis::new(&standardise(Matrix::from_vec(count, columns.len() / count, columns)))
     }
+
+    /// By what factor persistence inflates the information of `source` when it has none.
+    fn inflation(&self, source: &[Term]) -> f64 {
+        let own = source[0].variable..source[source.len() - 1].variable + 1;
+        let model: BTreeSet<usize> = self.conditions.iter().chain(source).map(|term| term.variable).collect();
+        let persistence = self.data.persistence.get_or_init(|| Persistence::new(&self.data.study.recording));
+        persistence.inflation(&own, model.into_iter(), self.samples.count())
+    }
 }
 
 impl Measure for Conditioned<'_> {
+    fn samples(&self) -> &Samples {
+        &self.samples
+    }
+
     fn recorded(&self, source: &[Term]) -> f64 {
         match &self.kernel {
-            Kernel::Binned(counts) => counts.information(&self.data.recorded_bins(source)),
-            _ => self.replaced(source, self.data.columns(source)),
+            Kernel::Binned(counts) => counts.information(&self.data.recorded_bins(&self.samples, source)),
+            _ => self.replaced(source, self.columns(source)),
         }
     }
 
@@ -167,13 +184,17 @@ impl Measure for Conditioned<'_> {
     }
 
     fn conditional_null<'a>(&'a self, source: &[Term]) -> Sampler<'a> {
-        let (recorded, source, samples) = (self.data.columns(source), source.to_vec(), &self.data.samples);
+        let (recorded, source, samples) = (self.columns(source), source.to_vec(), &self.samples);
         let standard = standardise(recorded.clone());
         let rest = self.predictors.get_or_init(|| self.predictors()).residual(standard.clone());
         let predicted = standard - &rest;
         if matches!(self.kernel, Kernel::Gaussian(..)) {
             // Signs are enough to cut a linear tie, and they keep the times at which all noise is strong.
-            return Box::new(move |stream| self.replaced(&source, flipped(rest.clone(), stream) + &predicted));
+            // They break up what is slower than a block, and with it the chance likeness of slow series.
+            let inflation = self.inflation(&source);
+            return Box::new(move |stream| {
+                inflation * self.replaced(&source, flipped(rest.clone(), stream) + &predicted)
+            });
         }
         let amplitudes: Vec<Vec<f64>> = linear::columns(&recorded).map(sorted).collect();
         Box::new(move |mut stream| {
@@ -191,7 +212,7 @@ impl Measure for Conditioned<'_> {
     /// The partial correlation, between single columns.
     fn strength(&self, source: &[Term]) -> Option<f64> {
         let Kernel::Gaussian(conditions, target) = &self.kernel else { return None };
-        let added = Basis::new(&conditions.residual(standardise(self.data.columns(source))));
+        let added = Basis::new(&conditions.residual(standardise(self.columns(source))));
         let loadings = added.loadings(&target.directions);
         (loadings.len() == 1).then(|| loadings[0])
     }

@@ -25,7 +25,7 @@ impl Te {
         let (mut excesses, mut squares) = (Vec::new(), 0.0);
         for link in rand::seq::index::sample(&mut self.study.seed.stream("te pilot", &[]), links, count) {
             let (target, source) = (link % nodes, self.sources(link % nodes)[link / nodes]);
-            let measure = self.data.measure(target, &self.conditions(source, target, &[]));
+            let Ok(measure) = self.measure(target, &self.conditions(source, target, &[])) else { continue };
             let null: Vec<f64> = (0..draws).map(self.null(&*measure, source, self.settings.lags.clone())).collect();
             let mean = null.iter().sum::<f64>() / draws as f64;
             squares += null.iter().map(|value| (value - mean).powi(2)).sum::<f64>();

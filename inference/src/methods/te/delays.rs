@@ -1,6 +1,6 @@
 //! `--lags auto`: how far back different nodes are still notably correlated.
 
-use reslink_common::{Matrix, Recording};
+use reslink_common::{Gaps, Matrix, Recording};
 use reslink_numerics::{add_product, view, view_mut};
 use reslink_tasks::{Cost, Fault, Stage};
 use std::sync::{Arc, OnceLock};
@@ -13,12 +13,13 @@ const PROMINENCE: f64 = 0.5;
 /// A task is one lag.
 pub(super) struct DelaySearch {
     recording: Arc<Recording>,
+    gaps: Arc<Gaps>,
     changes: OnceLock<Matrix>,
 }
 
 impl DelaySearch {
-    pub fn new(recording: Arc<Recording>) -> Self {
-        Self { recording, changes: OnceLock::new() }
+    pub fn new(recording: Arc<Recording>, gaps: Arc<Gaps>) -> Self {
+        Self { recording, gaps, changes: OnceLock::new() }
     }
 }
 
@@ -44,7 +45,11 @@ impl Stage for DelaySearch {
     }
 
     fn run(&self, task: usize) -> Result<f64, Fault> {
-        Ok(cross_energy(&self.recording, self.changes.get_or_init(|| innovations(&self.recording)), task + 1))
+        Ok(cross_energy(
+            &self.recording,
+            self.changes.get_or_init(|| innovations(&self.recording, &self.gaps)),
+            task + 1,
+        ))
     }
 
     fn combine(&self, heights: Vec<f64>) -> Result<usize, Fault> {
@@ -58,13 +63,16 @@ impl Stage for DelaySearch {
 }
 
 /// Each variable less what its previous value explains. Slow signals would otherwise correlate at every lag.
-fn innovations(recording: &Recording) -> Matrix {
+/// Covariates and gaps get 0.
+fn innovations(recording: &Recording, gaps: &Gaps) -> Matrix {
     let values = recording.standardised();
     let mut changes = Matrix::zeros(values.nrows(), values.ncols());
     let rows: Vec<usize> = recording.interior(1, 0).into_iter().flatten().collect();
-    for (x, mut change) in values.column_iter().zip(changes.column_iter_mut()) {
+    for (variable, mut change) in (0..recording.covariates().start).zip(changes.column_iter_mut()) {
+        let x = values.column(variable);
         let memory = rows.iter().map(|&row| x[row] * x[row - 1]).sum::<f64>() / rows.len().max(1) as f64;
-        rows.iter().for_each(|&row| change[row] = x[row] - memory * x[row - 1]);
+        let recorded = rows.iter().filter(|&&row| !gaps.is_missing(variable, row));
+        recorded.for_each(|&row| change[row] = x[row] - memory * x[row - 1]);
         change.try_normalize_mut(0.0);
     }
     changes

@@ -18,7 +18,6 @@ const LONGEST_MEMORY: usize = 10;
 pub(super) struct Discrete {
     recording: Arc<Recording>,
     history: usize,
-    samples: Samples,
     /// For each variable.
     symbols: Vec<OnceLock<Symbols>>,
     bits: Vec<OnceLock<Option<Bits>>>,
@@ -27,6 +26,7 @@ pub(super) struct Discrete {
 /// Each part is made when it is first needed, as scores of binary data need only `cells`.
 struct Conditioned<'a> {
     data: &'a Discrete,
+    samples: Samples,
     present: Vec<Term>,
     conditions: Vec<Term>,
     /// For each state of binary conditions, the samples in which a binary target is 0 and 1, with their numbers.
@@ -44,29 +44,29 @@ struct Strata {
 }
 
 impl Discrete {
-    pub fn new(recording: Arc<Recording>, history: usize, samples: Samples) -> Self {
+    pub fn new(recording: Arc<Recording>, history: usize) -> Self {
         let count = recording.variables.len();
-        Self { recording, history, samples, symbols: vec![OnceLock::new(); count], bits: vec![OnceLock::new(); count] }
+        Self { recording, history, symbols: vec![OnceLock::new(); count], bits: vec![OnceLock::new(); count] }
     }
 
-    fn symbols(&self, terms: &[Term]) -> Symbols {
+    fn symbols(&self, samples: &Samples, terms: &[Term]) -> Symbols {
         Symbols::joint(terms.iter().map(|&Term { variable, lag }| {
-            self.symbols[variable].get_or_init(|| encode(self.recording.column(variable))).delayed(&self.samples, lag)
+            self.symbols[variable].get_or_init(|| encode(self.recording.column(variable))).delayed(samples, lag)
         }))
     }
 
     /// If `terms` is one two-valued column.
-    fn bits(&self, terms: &[Term]) -> Option<Bits> {
+    fn bits(&self, samples: &Samples, terms: &[Term]) -> Option<Bits> {
         let &[Term { variable, lag }] = terms else { return None };
         let whole = self.bits[variable].get_or_init(|| Bits::of_two_values(self.recording.column(variable)));
-        Some(whole.as_ref()?.delayed(&self.samples, lag))
+        Some(whole.as_ref()?.delayed(samples, lag))
     }
 
-    fn cells(&self, present: &[Term], conditions: &[Term]) -> Option<Vec<[(Bits, usize); 2]>> {
-        let target = self.bits(present).filter(|_| conditions.len() <= MOST_BIT_CONDITIONS)?;
-        let mut states = vec![Bits::all(self.samples.count())];
+    fn cells(&self, samples: &Samples, present: &[Term], conditions: &[Term]) -> Option<Vec<[(Bits, usize); 2]>> {
+        let target = self.bits(samples, present).filter(|_| conditions.len() <= MOST_BIT_CONDITIONS)?;
+        let mut states = vec![Bits::all(samples.count())];
         for &condition in conditions {
-            let condition = self.bits(&[condition])?;
+            let condition = self.bits(samples, &[condition])?;
             states = states.iter().flat_map(|state| state.split(&condition)).collect();
         }
         Some(states.iter().map(|state| state.split(&target).map(|cell| (cell.clone(), cell.ones()))).collect())
@@ -83,11 +83,11 @@ impl Data for Discrete {
         &self.recording.values
     }
 
-    fn measure<'a>(&'a self, target: usize, others: &[Term]) -> Box<dyn Measure + 'a> {
+    fn measure<'a>(&'a self, target: usize, others: &[Term], samples: Samples) -> Box<dyn Measure + 'a> {
         let variables = &self.recording.nodes[target].variables;
         let (present, conditions) = (terms(variables, 0..=0), [&terms(variables, 1..=self.history), others].concat());
-        let (cells, counts, strata) = (self.cells(&present, &conditions), OnceCell::new(), OnceCell::new());
-        Box::new(Conditioned { data: self, present, conditions, cells, counts, strata })
+        let (cells, counts, strata) = (self.cells(&samples, &present, &conditions), OnceCell::new(), OnceCell::new());
+        Box::new(Conditioned { data: self, samples, present, conditions, cells, counts, strata })
     }
 }
 
@@ -106,16 +106,23 @@ fn active_in(cells: &[[(Bits, usize); 2]], source: &Bits) -> Vec<[usize; 2]> {
 
 impl Conditioned<'_> {
     fn counts(&self) -> &Counts {
-        self.counts.get_or_init(|| Counts::new(&self.data.symbols(&self.present), self.data.symbols(&self.conditions)))
+        self.counts.get_or_init(|| {
+            Counts::new(
+                &self.data.symbols(&self.samples, &self.present),
+                self.data.symbols(&self.samples, &self.conditions),
+            )
+        })
     }
 
     /// The conditions' states, split by the target's older past for as long as BIC finds that this predicts it. A
     /// source that the target drives recalls that past, and would seem to drive it.
     fn strata(&self) -> Strata {
-        let (target, samples) = (self.data.symbols(&self.present), self.data.samples.count() as f64);
+        let (target, samples) = (self.data.symbols(&self.samples, &self.present), self.samples.count() as f64);
         let mut symbols = self.counts().conditions.clone();
         for lag in self.data.history + 1..=LONGEST_MEMORY {
-            let older = self.data.symbols(&self.present.iter().map(|&term| Term { lag, ..term }).collect::<Vec<_>>());
+            let older = self
+                .data
+                .symbols(&self.samples, &self.present.iter().map(|&term| Term { lag, ..term }).collect::<Vec<_>>());
             let finer = symbols.join(&older);
             let parameters = ((finer.count - symbols.count) * (target.count - 1)) as f64;
             if 2.0 * samples * Counts::new(&target, symbols.clone()).information(&older) > parameters * samples.ln() {
@@ -134,10 +141,10 @@ impl Conditioned<'_> {
 
     /// The conditional null on packed bits, if everything is binary and the strata are long enough to gain by it.
     fn binary_null<'a>(&'a self, source: &[Term], strata: &'a Strata) -> Option<Sampler<'a>> {
-        let samples = &self.data.samples;
-        let long = 32 * strata.ranges.len() * (PIECES + 2 * samples.runs().len()) < samples.count();
-        let (cells, source) = (self.cells.as_ref().filter(|_| long)?, self.data.bits(source)?);
-        let (recorded, target) = (active_in(cells, &source), self.data.bits(&self.present)?);
+        let samples = &self.samples;
+        let long = 32 * strata.ranges.len() * (PIECES + 2 * samples.segment_counts().count()) < samples.count();
+        let (cells, source) = (self.cells.as_ref().filter(|_| long)?, self.data.bits(&self.samples, source)?);
+        let (recorded, target) = (active_in(cells, &source), self.data.bits(&self.samples, &self.present)?);
         let [source, target] = [source, target].map(|bits| Bits::from_values(&strata.order, |sample| bits.get(sample)));
         let state_of = |sample: usize| cells.iter().position(|[off, on]| off.0.get(sample) || on.0.get(sample));
         let filled = strata.ranges.iter().filter(|range| !range.is_empty());
@@ -162,11 +169,11 @@ impl Conditioned<'_> {
 
     /// Each stratum's places are filled with its own samples, in the order in which the pieces bring them.
     fn general_null<'a>(&'a self, source: &[Term], strata: &'a Strata) -> Sampler<'a> {
-        let source = self.data.symbols(source);
+        let source = self.data.symbols(&self.samples, source);
         Box::new(move |mut stream| {
             let mut next: Vec<usize> = strata.ranges.iter().map(|range| range.start).collect();
             let mut moved = source.clone();
-            for sample in pieces(&self.data.samples, &mut stream).into_iter().flatten() {
+            for sample in pieces(&self.samples, &mut stream).into_iter().flatten() {
                 let place = &mut next[strata.symbols.codes[sample] as usize];
                 moved.codes[strata.order[*place]] = source.codes[sample];
                 *place += 1;
@@ -177,10 +184,14 @@ impl Conditioned<'_> {
 }
 
 impl Measure for Conditioned<'_> {
+    fn samples(&self) -> &Samples {
+        &self.samples
+    }
+
     fn recorded(&self, source: &[Term]) -> f64 {
-        match self.cells.as_ref().and_then(|cells| Some((cells, self.data.bits(source)?))) {
-            Some((cells, source)) => binary_information(cells, &active_in(cells, &source), self.data.samples.count()),
-            None => self.counts().information(&self.data.symbols(source)),
+        match self.cells.as_ref().and_then(|cells| Some((cells, self.data.bits(&self.samples, source)?))) {
+            Some((cells, source)) => binary_information(cells, &active_in(cells, &source), self.samples.count()),
+            None => self.counts().information(&self.data.symbols(&self.samples, source)),
         }
     }
 
@@ -209,11 +220,11 @@ mod tests {
         let series = Series::new(["x", "y", "z"].map(String::from).into(), values).unwrap();
         let series = Series { trial_starts: vec![0, 3001], ..series };
         let recording = Recording::new(&series, &Grouping::None.apply(&series.names).unwrap()).unwrap();
-        let data = Discrete::new(recording.clone().into(), 1, Samples::new(&recording, 2));
+        let (data, samples) = (Discrete::new(recording.clone().into(), 1), Samples::new(&recording, 2));
         let (present, conditions, source) = (terms(&(1..2), 0..=0), terms(&(1..3), 1..=1), terms(&(0..1), 2..=2));
-        let (cells, counts, strata) = (data.cells(&present, &conditions), OnceCell::new(), OnceCell::new());
-        let measure = Conditioned { data: &data, present, conditions, cells, counts, strata };
-        assert_eq!(measure.recorded(&source), measure.counts().information(&data.symbols(&source)));
+        let (cells, counts, strata) = (data.cells(&samples, &present, &conditions), OnceCell::new(), OnceCell::new());
+        let measure = Conditioned { data: &data, samples, present, conditions, cells, counts, strata };
+        assert_eq!(measure.recorded(&source), measure.counts().information(&data.symbols(&measure.samples, &source)));
         let strata = measure.strata();
         assert!(strata.ranges.len() > 4);
         let (packed, plain) = (measure.binary_null(&source, &strata).unwrap(), measure.general_null(&source, &strata));

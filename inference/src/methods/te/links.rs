@@ -4,6 +4,7 @@ use super::measure::{Data, Measure};
 use super::settings::{Conditioning, Estimator, Settings};
 use crate::bits::Bits;
 use crate::lagged::{Samples, Term, terms};
+use crate::linear::{OWN_ORDER, TOO_MANY_GAPS, needed_terms};
 use crate::significance::{Null, SourceSurrogates};
 use crate::{Error, Estimate, Estimates, Evidence, Result, Study};
 use reslink_common::{Matrix, Table};
@@ -16,7 +17,6 @@ use std::sync::OnceLock;
 const SHORT_TASK_SECONDS: f64 = 0.5;
 const LONG_TASK_SECONDS: f64 = 60.0;
 const SMALLEST_BATCH: usize = 100;
-const FEWEST_SAMPLES: usize = 8;
 
 pub(super) struct Te {
     pub study: Study,
@@ -88,9 +88,15 @@ impl Stage for Te {
         sources.sort_by_key(|(conditions, _)| conditions.len());
         let mut links = Vec::new();
         for alike in sources.chunk_by(|a, b| a.0 == b.0) {
-            let measure = self.data.measure(target, &alike[0].0);
+            let measure = self.measure(target, &alike[0].0);
             for &(_, source) in alike {
-                links.push(self.link(&*measure, source, target, batch.clone())?);
+                links.push(match &measure {
+                    Ok(measure) => self.link(&**measure, source, target, batch.clone())?,
+                    Err(rows) => {
+                        let evidence = Evidence::Untestable(TOO_MANY_GAPS.to_owned());
+                        Estimate { source, target, rows: Some(*rows), evidence, ..Estimate::default() }
+                    }
+                });
             }
         }
         Ok(Part { links, parents })
@@ -128,12 +134,7 @@ impl Stage for Te {
 impl Te {
     pub fn new(study: Study, null: Null, settings: Settings) -> Result<Self> {
         let (recording, samples) = (study.recording.clone(), Samples::new(&study.recording, settings.depth()));
-        let needed = FEWEST_SAMPLES
-            + match settings.estimator {
-                Estimator::Ksg => settings.neighbours + 2 * settings.theiler,
-                Estimator::Gaussian => settings.dimensions(&recording),
-                Estimator::Binned | Estimator::Discrete => 0,
-            };
+        let needed = settings.samples_needed(&recording);
         if samples.count() < needed {
             return Err(Error::TooShort { found: samples.count(), needed, purpose: "transfer entropy" });
         }
@@ -141,8 +142,8 @@ impl Te {
         let binary = discrete && Bits::of_two_values(recording.column(0)).is_some();
         let (sources, whole) = (recording.nodes.len() - 1, 0..study.testing.surrogates);
         let data: Box<dyn Data> = match discrete {
-            true => Box::new(Discrete::new(recording, settings.history, samples.clone())),
-            false => Box::new(Continuous::new(recording, settings.clone(), samples.clone(), study.seed)),
+            true => Box::new(Discrete::new(recording, settings.history)),
+            false => Box::new(Continuous::new(study.clone(), settings.clone())),
         };
         let (batches, costs) = (vec![whole], OnceLock::new());
         let mut te = Self { study, null, settings, samples, data, binary, links_per_task: sources, batches, costs };
@@ -185,7 +186,28 @@ impl Te {
         self.settings.source_terms(&self.study.recording, source, lag)
     }
 
-    /// What one link is conditioned on besides the target's past.
+    /// Given the target's past, the fixed conditions and `others`. If gaps leave too few samples, their number.
+    pub fn measure(&self, target: usize, others: &[Term]) -> Result<Box<dyn Measure + '_>, usize> {
+        let (Study { recording, gaps, .. }, history) = (&self.study, self.settings.history);
+        let variables = &recording.nodes[target].variables;
+        let (present, mut given) = (terms(variables, 0..=0), terms(variables, 1..=history));
+        let fixed = self.settings.fixed.iter().filter(|term| !given.contains(term) && !others.contains(term));
+        let others: Vec<Term> = others.iter().chain(fixed).copied().collect();
+        // The null is conditioned on the target's older past too.
+        let mut candidates = terms(variables, history + 1..=OWN_ORDER);
+        // A condition may matter in ways that a linear selection misses, so all count unless that costs most rows.
+        let own = self.samples.recorded(gaps, &[&present[..], &given].concat());
+        let affordable = 2 * own.recorded(gaps, &others).count() >= own.count();
+        if affordable { &mut given } else { &mut candidates }.extend(&others);
+        let samples =
+            own.recorded(gaps, &needed_terms(&own, gaps, self.data.values(), [&present, &given, &candidates]));
+        if samples.count() < self.settings.samples_needed(recording) {
+            return Err(samples.count());
+        }
+        Ok(self.data.measure(target, &others, samples))
+    }
+
+    /// What one link is conditioned on besides the target's past and the fixed conditions.
     pub fn conditions(&self, source: usize, target: usize, parents: &[Parent]) -> Vec<Term> {
         match &self.settings.conditioning {
             Conditioning::Nodes { nodes, lags } => {
@@ -208,8 +230,18 @@ impl Te {
             };
             evidence = Evidence::Surrogates(self.study.testing.draw(&[score], batch, 1, sample)?.remove(0));
         }
-        let strength = measure.strength(&self.source_terms(source, lag));
-        Ok(Estimate { source, target, score: Some(score), strength, lag: Some(lag), evidence, ..Estimate::default() })
+        let terms = self.source_terms(source, lag);
+        let (strength, rows) = (measure.strength(&terms), measure.samples().recorded(&self.study.gaps, &terms).count());
+        Ok(Estimate {
+            source,
+            target,
+            score: Some(score),
+            strength,
+            lag: Some(lag),
+            rows: Some(rows),
+            evidence,
+            ..Estimate::default()
+        })
     }
 
     /// The most informative lag, and its information.
@@ -242,7 +274,7 @@ impl Te {
             let information = |terms: &Vec<Term>| {
                 let own: Vec<Term> =
                     terms.iter().map(|&term| Term { variable: term.variable - first, ..term }).collect();
-                measure.replaced(terms, self.samples.columns(&drawn, &own))
+                measure.replaced(terms, measure.samples().columns(&drawn, &own))
             };
             at_lags.iter().map(information).fold(f64::NEG_INFINITY, f64::max)
         })

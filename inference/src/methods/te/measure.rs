@@ -1,6 +1,6 @@
 //! What the tests and the search for parents need of an estimator.
 
-use crate::lagged::Term;
+use crate::lagged::{Samples, Term};
 use reslink_common::{Matrix, Stream};
 
 /// A surrogate's information, from its random stream.
@@ -12,11 +12,13 @@ pub(super) trait Data: Send + Sync {
     fn values(&self) -> &Matrix;
 
     /// Does all the work that does not depend on the source. `others` is conditioned on besides the target's past.
-    fn measure<'a>(&'a self, target: usize, others: &[Term]) -> Box<dyn Measure + 'a>;
+    fn measure<'a>(&'a self, target: usize, others: &[Term], samples: Samples) -> Box<dyn Measure + 'a>;
 }
 
 /// The information, in nats, that a source adds about one target under fixed conditions.
 pub(super) trait Measure {
+    fn samples(&self) -> &Samples;
+
     fn recorded(&self, source: &[Term]) -> f64;
 
     /// With `columns` of [`Data::values`] in the place of the source's own.

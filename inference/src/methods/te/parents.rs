@@ -18,14 +18,14 @@ impl Te {
             sources.flat_map(|source| self.settings.lags.clone().map(move |lag| Parent { source, lag })).collect();
         let mut parents = Vec::new();
         while parents.len() < most {
-            let measure = self.data.measure(target, &self.parent_terms(&parents));
+            let Ok(measure) = self.measure(target, &self.parent_terms(&parents)) else { break };
             let Some(best) = self.best_if_significant(&*measure, &candidates, parents.len()) else { break };
             parents.push(candidates.remove(best));
         }
         // The last one has just passed given all the others.
         for parent in parents.clone().into_iter().rev().skip(1) {
             let others: Vec<Parent> = parents.iter().copied().filter(|&other| other != parent).collect();
-            let measure = self.data.measure(target, &self.parent_terms(&others));
+            let Ok(measure) = self.measure(target, &self.parent_terms(&others)) else { continue };
             if self.best_if_significant(&*measure, &[parent], most).is_none() {
                 parents = others;
             }

@@ -17,7 +17,7 @@ pub(crate) fn prepare(study: &mut Study, options: &Options) -> Result<Prepared> 
         Some(Lags::Range { first, last }) => (first, last),
         Some(Lags::Auto) => (1, affordable_depth(&recording, 1, AUTO_LAGS)),
     };
-    let settings = Settings::new(&recording, options, first..=last)?;
+    let settings = Settings::new(study, options, first..=last)?;
     let discrete = settings.estimator == Estimator::Discrete;
     let classical = Null::CLASSICAL.into_iter().filter(|&null| !(discrete && null == Null::Phase));
     let null = study.choose_null(&[Null::Conditional].into_iter().chain(classical).collect::<Vec<_>>())?;
@@ -26,8 +26,8 @@ pub(crate) fn prepare(study: &mut Study, options: &Options) -> Result<Prepared> 
     let (resolved, mut plan) = (json!([settings, searched]), Plan::new(Te::new(study.clone(), null, settings)?));
     if auto {
         let (study, options) = (study.clone(), options.clone());
-        plan = Plan::new(DelaySearch::new(recording)).then(&plan, move |longest| {
-            let settings = Settings::new(&study.recording, &options, 1..=longest.max(last))?;
+        plan = Plan::new(DelaySearch::new(recording, study.gaps.clone())).then(&plan, move |longest| {
+            let settings = Settings::new(&study, &options, 1..=longest.max(last))?;
             Ok(Plan::new(Te::new(study.clone(), null, settings)?))
         });
     }

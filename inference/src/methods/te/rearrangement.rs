@@ -10,10 +10,10 @@ use std::ops::Range;
 /// that a correction needs. So the recording is also cut into about this many pieces.
 pub(super) const PIECES: usize = 8;
 
-/// The samples in a new order, as ranges. Each run is rotated, cut at random and shuffled within itself.
+/// The samples in a new order, as ranges. Each segment is rotated, cut at random and shuffled within itself.
 pub(super) fn pieces(samples: &Samples, stream: &mut Stream) -> Vec<Range<usize>> {
     let (mut pieces, mut first) = (Vec::new(), 0);
-    for length in samples.runs().iter().map(Range::len) {
+    for length in samples.segment_counts() {
         let count = (PIECES * length).div_ceil(samples.count());
         let mut cuts: Vec<usize> = (1..count).map(|_| stream.random_range(0..length)).chain([0, length]).collect();
         cuts.sort_unstable();

@@ -1,8 +1,9 @@
 //! The options of transfer entropy, and what they resolve to for one recording.
 
 use crate::bits::Bits;
-use crate::lagged::{Term, terms};
-use crate::{Error, Lags, Result};
+use crate::lagged::{Term, covariate_terms, terms};
+use crate::linear::Persistence;
+use crate::{Error, Lags, Result, Study};
 use clap::value_parser;
 use reslink_common::{Recording, list_names};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,11 @@ use std::ops::RangeInclusive;
 
 /// Whole numbers are taken for symbols, unless an estimator is named, if no column has more than this many.
 const FEW_SYMBOLS: usize = 8;
+const FEWEST_SAMPLES: usize = 8;
+/// From this memory on, in rows, ksg gets a Theiler window. That is at most so long, and such a part of the rows.
+const LONG_MEMORY: f64 = 20.0;
+const LONGEST_WINDOW: usize = 50;
+const ROWS_PER_WINDOW: usize = 20;
 const MOST_DIMENSIONS: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -44,7 +50,7 @@ pub struct Options {
     /// The k of ksg [default: 4]
     #[arg(long, value_name = "K", alias = "neighbors", value_parser = value_parser!(u16).range(1..))]
     pub neighbours: Option<u16>,
-    /// For ksg, samples up to this many rows apart are not neighbours [default: 0]
+    /// For ksg, samples up to this many rows apart are not neighbours [default: 0, or up to 50 for persistent series]
     #[arg(long, value_name = "ROWS")]
     pub theiler: Option<u32>,
     /// The number of quantile bins of binned [default: 4]
@@ -90,6 +96,9 @@ pub(super) struct Settings {
     pub source_history: usize,
     pub lags: RangeInclusive<usize>,
     pub conditioning: Conditioning,
+    /// What every link is conditioned on, even those of the same variables: the covariates, and the originals of
+    /// named conditions that were left out as copies.
+    pub fixed: Vec<Term>,
     pub neighbours: usize,
     pub theiler: usize,
     pub bins: usize,
@@ -97,17 +106,22 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn new(recording: &Recording, options: &Options, lags: RangeInclusive<usize>) -> Result<Self> {
+    pub fn new(study: &Study, options: &Options, lags: RangeInclusive<usize>) -> Result<Self> {
+        let recording = &study.recording;
         let number = |given: Option<u16>, default: usize| given.map_or(default, usize::from);
         let source_history = number(options.source_history, 1);
+        let (history, oldest) = (number(options.history, 1), lags.end() + source_history - 1);
+        let estimator = estimator(recording, options)?;
+        let (conditioning, copies) = conditioning(study, options, *lags.start()..=oldest)?;
         let settings = Self {
-            estimator: estimator(recording, options)?,
-            history: number(options.history, 1),
+            estimator,
+            history,
             source_history,
-            conditioning: conditioning(recording, options, *lags.start()..=lags.end() + source_history - 1)?,
+            conditioning,
+            fixed: [copies, covariate_terms(recording, history.max(oldest))].concat(),
             lags,
             neighbours: number(options.neighbours, 4),
-            theiler: options.theiler.unwrap_or(0) as usize,
+            theiler: options.theiler.map_or_else(|| theiler_window(recording, estimator), |rows| rows as usize),
             bins: number(options.bins, 4),
             bits: options.bits,
         };
@@ -126,7 +140,8 @@ impl Settings {
             Conditioning::Nodes { nodes, lags } if !nodes.is_empty() => *lags.end(),
             _ => 0,
         };
-        self.history.max(self.lags.end() + self.source_history - 1).max(conditions)
+        let fixed = self.fixed.iter().map(|term| term.lag);
+        fixed.fold(self.history.max(self.lags.end() + self.source_history - 1).max(conditions), usize::max)
     }
 
     /// The columns of the widest estimate, without any parents.
@@ -139,7 +154,16 @@ impl Settings {
             }
             Conditioning::Parents { .. } => 0,
         };
-        widest * (1 + self.history + self.source_history) + conditions
+        widest * (1 + self.history + self.source_history) + conditions + self.fixed.len()
+    }
+
+    pub fn samples_needed(&self, recording: &Recording) -> usize {
+        FEWEST_SAMPLES
+            + match self.estimator {
+                Estimator::Ksg => self.neighbours + 2 * self.theiler,
+                Estimator::Gaussian => self.dimensions(recording),
+                Estimator::Binned | Estimator::Discrete => 0,
+            }
     }
 
     /// The columns that stand for a source at one lag.
@@ -179,6 +203,16 @@ fn estimator(recording: &Recording, options: &Options) -> Result<Estimator> {
     Ok(chosen)
 }
 
+/// In persistent series a sample's nearest neighbours are those next to it in time, which no surrogate imitates.
+fn theiler_window(recording: &Recording, estimator: Estimator) -> usize {
+    if estimator != Estimator::Ksg {
+        return 0;
+    }
+    let memory = Persistence::new(recording).longest_memory(0..recording.covariates().start);
+    let longest = LONGEST_WINDOW.min(recording.rows() / recording.segments.len() / ROWS_PER_WINDOW);
+    if memory < LONG_MEMORY { 0 } else { longest.min(memory as usize) }
+}
+
 fn first_fraction(column: &[f64]) -> Option<f64> {
     // Without an early exit the usual case vectorises.
     let whole = reslink_numerics::with_simd(
@@ -199,26 +233,45 @@ fn has_few_symbols(column: &[f64]) -> bool {
     first_fraction(column).is_none() && (Bits::of_two_values(column).is_some() || column.iter().all(few))
 }
 
-fn conditioning(recording: &Recording, options: &Options, source_lags: RangeInclusive<usize>) -> Result<Conditioning> {
-    let position = |name: &String| {
-        recording.nodes.iter().position(|node| node.name == *name).ok_or_else(|| {
-            let known = list_names(&recording.nodes.iter().map(|node| &node.name).collect::<Vec<_>>());
-            Error::setting("condition-on", format!("no testable node is named \"{name}\"; the nodes are {known}"))
-        })
+/// The variable that a node was left out for copying.
+fn original(study: &Study, name: &str) -> Option<usize> {
+    let is_copied = |variable: &String| {
+        let reason = format!("untestable: {name} is a linear function of {variable}, so ");
+        study.left_out.iter().any(|left_out| left_out.starts_with(&reason))
     };
-    let mut nodes: Vec<usize> = options.condition_on.iter().map(position).collect::<Result<_>>()?;
+    study.recording.variables.iter().position(is_copied)
+}
+
+/// Also gives the terms that stand for named conditions that are copies.
+fn conditioning(
+    study: &Study,
+    options: &Options,
+    source_lags: RangeInclusive<usize>,
+) -> Result<(Conditioning, Vec<Term>)> {
+    let (recording, mut nodes, mut originals) = (&study.recording, Vec::new(), Vec::new());
+    for name in &options.condition_on {
+        match recording.nodes.iter().position(|node| node.name == *name) {
+            Some(node) => nodes.push(node),
+            None => originals.push(original(study, name).ok_or_else(|| {
+                let known = list_names(&recording.nodes.iter().map(|node| &node.name).collect::<Vec<_>>());
+                Error::setting("condition-on", format!("no testable node is named \"{name}\"; the nodes are {known}"))
+            })?),
+        }
+    }
     nodes.extend((0..recording.nodes.len()).filter(|_| options.conditional));
     nodes.sort_unstable();
     nodes.dedup();
     let lags = match options.condition_lags {
-        Some(_) if nodes.is_empty() => {
+        Some(_) if nodes.is_empty() && originals.is_empty() => {
             return Err(Error::setting("condition-lags", "needs --conditional or --condition-on"));
         }
         Some(Lags::Range { first, last }) => first..=last,
         None | Some(Lags::Auto) => source_lags,
     };
-    Ok(match options.multivariate {
+    let copies = originals.iter().flat_map(|&variable| terms(&(variable..variable + 1), lags.clone())).collect();
+    let conditioning = match options.multivariate {
         true => Conditioning::Parents { most: options.max_parents.map_or(10, usize::from) },
         false => Conditioning::Nodes { nodes, lags },
-    })
+    };
+    Ok((conditioning, copies))
 }
