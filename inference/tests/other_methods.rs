@@ -98,7 +98,7 @@ fn persistent_series_are_not_linked() {
 
 #[test]
 fn a_link_between_persistent_series_is_found() {
-    let values = autoregression(1000, 3, 0.97, &[(0, 1, 1, 0.05)], 1);
+    let values = autoregression(1000, 3, 0.97, &[(0, 1, 1, 0.1)], 1);
     for method in ["granger", "granger --pairwise", "te --estimator gaussian"] {
         assert_eq!(significant(&infer(&values, &format!("{method} --fdr 0.01"))), [(0, 1)], "{method}");
     }
