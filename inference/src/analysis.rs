@@ -28,7 +28,7 @@ impl Analysis {
         let (method, recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
         let (links, bytes) = (recording.link_count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
-        let (study, Prepared { settings, plan, table_rows }) = prepare(recording.clone(), method, testing, options)?;
+        let (study, Prepared { settings, plan, table_rows }) = prepare(&dataset, recording.clone(), method, testing, options)?;
         let settings = json!({
             "method": method, "null": study.null, "testing": study.testing, "seed": study.seed, "own": settings,
             "unadjusted": options.unadjusted,
@@ -45,9 +45,10 @@ impl Analysis {
         let adjusts = links > 0 && !options.unadjusted && options.methods.jacobian.preset.is_none();
         let (mut plan, options) = (plan.map(move |estimates| Ok((study.clone(), estimates))), options.clone());
         if adjusts {
+ let dataset = dataset.clone();
             plan = Plan::new(Survey::new(recording.clone())).then(&plan.clone(), move |verdict| {
                 let Some(adjusted) = verdict.apply(&recording) else { return Ok(plan.clone()) };
-                let (study, prepared) = prepare(adjusted.into(), method, testing, &options)?;
+                let (study, prepared) = prepare(&dataset, adjusted.into(), method, testing, &options)?;
                 let clauses = verdict.clauses(&recording);
                 Ok(prepared.plan.map(move |mut estimates| {
                     estimates.allowances.splice(0..0, clauses.clone());
@@ -67,6 +68,7 @@ impl Analysis {
 
 /// Fills the gaps, and readies the method.
 fn prepare(
+    dataset: &Dataset,
     mut recording: Arc<Recording>,
     method: MethodName,
     testing: Testing,
@@ -77,7 +79,8 @@ fn prepare(
         gaps.fill(Arc::make_mut(&mut recording));
     }
     let seed = Seed(options.seed.unwrap_or_default());
-    let mut study = Study { recording, gaps, lags: options.lags, null: options.null, testing, seed };
+    let left_out = dataset.untestable.iter().flatten().cloned().collect();
+    let mut study = Study { recording, gaps, left_out, lags: options.lags, null: options.null, testing, seed };
     let prepared = match study.recording.link_count() {
         // There is still a result, which says why.
         0 => {
