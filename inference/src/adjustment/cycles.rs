@@ -36,6 +36,8 @@ pub(crate) struct Line {
     prominence: f64,
     /// It is the system's own oscillation.
     pub(super) own: bool,
+    /// It is significant among all variables and frequencies, without the support of another.
+    sure: bool,
 }
 
 /// A line that several variables have.
@@ -61,7 +63,7 @@ impl Periodogram {
         Some(Self { pieces, bin, transform: RealFftPlanner::new().plan_fft_forward((2 * longest).next_power_of_two()) })
     }
 
-    /// The lines of one variable. The square of `level` is about the chance that two variables share one by accident.
+    /// The lines of one variable. `level` is about the chance of one that is sure by accident.
     pub fn lines(&self, trace: &Trace, level: f64) -> Vec<Line> {
         let memory = autocorrelation(&trace.values, trace.segments, 1);
         let mut values = prewhitened(&trace.values, trace.segments, memory);
@@ -91,7 +93,8 @@ impl Periodogram {
             let wanders = skirts > SKIRTS * floor
                 && is_significant(skirts / floor, 2.0 * SKIRT_BINS * freedom, floor_freedom, SKIRT_LEVEL);
             let (stands_out, own) = (is_line(prominence) && prominence.is_finite(), wanders || resonates);
-            lines.extend((stands_out || own).then_some(Line { frequency, prominence, own }));
+            let sure = is_significant(prominence, freedom, floor_freedom, level * self.bin);
+            lines.extend((stands_out || own).then_some(Line { frequency, prominence, own, sure }));
             if stands_out && !own {
                 (values, power) = (rest, left);
             } else {
@@ -113,7 +116,9 @@ impl Periodogram {
             // A frequency's error falls with the root of its prominence. Paces of the nodes' own differ by more.
             let agrees = |line: &Line| (line.frequency - frequency).abs() <= self.bin * 2.0 / line.prominence.sqrt();
             let variables = Vec::from_iter(alike.iter().filter(|(line, _)| agrees(line)).map(|&(_, at)| at));
-            (variables.len() > own.len() && variables.iter().any(|&at| at != variables[0]))
+            // Variables with common noise have their chance peaks in common too.
+            let sure = alike.iter().any(|(line, _)| line.sure);
+            (sure && variables.len() > own.len() && variables.iter().any(|&at| at != variables[0]))
                 .then_some(Cycle { frequency, variables })
         };
         lines.chunk_by(|a, b| b.0.frequency - a.0.frequency < self.bin / 2.0).filter_map(pool).collect()

@@ -13,8 +13,8 @@ use std::sync::{Arc, OnceLock};
 
 /// The chance that a test fires in some variable that has nothing to show.
 const LEVEL: f64 = 1e-3;
-/// Lines must also agree in frequency, so the square of this is about their chance.
-const LINE_LEVEL: f64 = 0.02;
+/// That of lines, which must also agree in frequency.
+const LINE_LEVEL: f64 = 0.01;
 const CELLS_PER_TASK: usize = 30_000;
 const SECONDS_PER_CELL: f64 = 1e-7;
 const BYTES_PER_ROW: usize = 200;
