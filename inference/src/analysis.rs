@@ -28,7 +28,8 @@ impl Analysis {
         let (method, recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
         let (links, bytes) = (recording.link_count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
-        let (study, Prepared { settings, plan, table_rows }) = prepare(&dataset, recording.clone(), method, testing, options)?;
+        let (study, Prepared { settings, plan, table_rows }) =
+            prepare(&dataset, recording.clone(), method, testing, options)?;
         let settings = json!({
             "method": method, "null": study.null, "testing": study.testing, "seed": study.seed, "own": settings,
             "unadjusted": options.unadjusted,
@@ -45,7 +46,7 @@ impl Analysis {
         let adjusts = links > 0 && !options.unadjusted && options.methods.jacobian.preset.is_none();
         let (mut plan, options) = (plan.map(move |estimates| Ok((study.clone(), estimates))), options.clone());
         if adjusts {
- let dataset = dataset.clone();
+            let dataset = dataset.clone();
             plan = Plan::new(Survey::new(recording.clone())).then(&plan.clone(), move |verdict| {
                 let Some(adjusted) = verdict.apply(&recording) else { return Ok(plan.clone()) };
                 let (study, prepared) = prepare(&dataset, adjusted.into(), method, testing, &options)?;

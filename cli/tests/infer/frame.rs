@@ -95,7 +95,7 @@ fn a_job_that_cannot_fit_is_refused_before_it_starts() {
 #[test]
 fn a_job_of_too_many_tasks_is_refused_with_what_to_change() {
     let scratch = Scratch::new();
-    scratch.write_columns("wide.csv", &Vec::from_iter((0..1400).map(|node| (format!("n{node}"), noise(1000, node)))));
+    scratch.write_columns("wide.csv", &Vec::from_iter((0..1400).map(|node| (format!("n{node}"), noise(3000, node)))));
     scratch.refuse("infer wide.csv --method te --dry-run", 3, &["1958600 links", "--surrogates"]);
     scratch.run("infer wide.csv --method te --surrogates 99 --dry-run");
 }

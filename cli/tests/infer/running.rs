@@ -65,8 +65,8 @@ fn every_null_and_correction_finds_the_pair() {
 #[test]
 fn no_more_shifts_are_drawn_than_exist() {
     let (links, warnings) = infer(&pair(), "--method granger --null shift --surrogates 5000");
-    assert!(warnings.contains("only 901 shifts"), "{warnings}");
-    assert_eq!(number(link(&links, "x", "y"), "p"), 1.0 / 902.0);
+    assert!(warnings.contains("only 999 shifts"), "{warnings}");
+    assert_eq!(number(link(&links, "x", "y"), "p"), 1.0 / 1000.0);
 }
 
 #[test]

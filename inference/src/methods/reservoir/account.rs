@@ -48,7 +48,7 @@ pub(super) fn account(window: &Window, verdicts: &Verdicts, testing: &Testing, b
         "tested_lags": [first, last_near],
         "searched_lags": [first, last],
         "blocks": blocks,
-        "null_inflation": verdicts.inflation,
+        "inflation": verdicts.inflation,
         "rivals": Rival::ALL.iter().map(|&rival| name(rival).to_owned()).zip(verdicts.deviations.iter().map(|&size| size.into())).collect::<serde_json::Map<_, _>>(),
     });
     Account { settings, rows_fitted: rows, paragraph, citations }
@@ -60,7 +60,7 @@ pub(super) fn allowances(parts: &[Part], verdicts: &Verdicts) -> Vec<String> {
     let hidden = (moved >= 2.max(parts.len() / 4))
         .then(|| format!("something that was not recorded moves {moved} of the {} nodes", parts.len()));
     let clause = |rival| match rival {
-        Rival::Neighbour => "some nodes predict a target through its drivers",
+        Rival::Neighbour | Rival::Resemblance => "some nodes predict a target through its drivers",
         Rival::SourceMixing | Rival::TargetMixing | Rival::CommonCause => {
             "some nodes move together within a row, as crosstalk, common causes or fast links make them"
         }
@@ -78,6 +78,7 @@ pub(super) fn allowances(parts: &[Part], verdicts: &Verdicts) -> Vec<String> {
 fn name(rival: Rival) -> &'static str {
     match rival {
         Rival::Neighbour => "neighbour",
+        Rival::Resemblance => "resemblance",
         Rival::SourceMixing => "source_mixing",
         Rival::TargetMixing => "target_mixing",
         Rival::Reverse => "reverse",

@@ -51,7 +51,13 @@ pub(super) fn evidence_table(
     table
 }
 
-pub(super) fn warnings(recording: &Recording, window: &Window, lags: Option<Lags>, rows: usize) -> Vec<String> {
+pub(super) fn warnings(
+    recording: &Recording,
+    correlation: &Matrix,
+    window: &Window,
+    lags: Option<Lags>,
+    rows: usize,
+) -> Vec<String> {
     let broken = recording.segments.len() > window.trials && !matches!(lags, Some(Lags::Range { .. }));
     let shortened = (broken && window.is_shortened()).then(|| {
         format!(
@@ -59,11 +65,13 @@ pub(super) fn warnings(recording: &Recording, window: &Window, lags: Option<Lags
             window.last
         )
     });
-    [synchrony(recording), shortness(rows, recording.variables.len()), shortened].into_iter().flatten().collect()
+    [synchrony(recording, correlation), shortness(rows, recording.variables.len()), shortened]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
-fn synchrony(recording: &Recording) -> Option<String> {
-    let correlation = crate::dependence::correlation(recording);
+fn synchrony(recording: &Recording, correlation: &Matrix) -> Option<String> {
     let follows_another = |node: &&Node| {
         let others = || (0..correlation.nrows()).filter(|other| !node.variables.contains(other));
         node.variables.clone().all(|own| others().any(|other| correlation[(other, own)].abs() >= SYNCHRONISED))

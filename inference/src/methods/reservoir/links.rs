@@ -74,12 +74,13 @@ impl Stage for Links {
         }
         let SetUp { study, window, .. } = &self.0.set_up;
         let (recording, association) = (&study.recording, association::combine(measures));
-        let verdicts = Verdicts::new(study, &parts, &association)?;
+        let correlation = crate::dependence::correlation(recording);
+        let verdicts = Verdicts::new(study, &parts, &correlation, &association)?;
         let rows = parts.iter().flat_map(|part| &part.skills).map(|skill| skill.rows).max().unwrap_or(0);
         let evidence = diagnostics::evidence_table(recording, &parts, &verdicts, &association);
         Ok(Estimates {
             tables: vec![diagnostics::skill_table(recording, &parts), evidence],
-            warnings: diagnostics::warnings(recording, window, study.lags, rows),
+            warnings: diagnostics::warnings(recording, &correlation, window, study.lags, rows),
             allowances: account::allowances(&parts, &verdicts),
             account: account::account(window, &verdicts, &study.testing, self.0.set_up.blocks(), rows),
             variable_links: Vec::new(),

@@ -21,7 +21,7 @@ const MOST_ROUTES: usize = 32;
 /// A rival's real size varies from pair to pair, with heavier tails than the normal's. Tests widen its deviation by this.
 const SAFETY: f64 = 1.8;
 /// The weight of the starting coefficients in the fit, in pairs.
-const PRIOR_WEIGHT: f64 = 0.06;
+const PRIOR_WEIGHT: f64 = 0.04;
 const FITTING_STEPS: usize = 8;
 /// Real links have deviates from a Cauchy distribution of this scale, thinned within this distance of 0.
 const LINK_SCALE: f64 = 6.0;
@@ -33,6 +33,8 @@ const LINKED: [f64; 3] = [0.15, 0.02, 0.6];
 pub(super) enum Rival {
     /// The source is linked with a driver of the target, and so knows of that driver's state.
     Neighbour,
+    /// The source resembles a driver of the target, as synchronised nodes do.
+    Resemblance,
     /// The source moves with a driver of the target within a row.
     SourceMixing,
     /// The source drives a node that moves with the target within a row.
@@ -47,11 +49,12 @@ pub(super) enum Rival {
     Background,
 }
 
-const COUNT: usize = 7;
+const COUNT: usize = 8;
 
 impl Rival {
     pub const ALL: [Self; COUNT] = [
         Self::Neighbour,
+        Self::Resemblance,
         Self::SourceMixing,
         Self::TargetMixing,
         Self::Reverse,
@@ -60,16 +63,22 @@ impl Rival {
         Self::Background,
     ];
 
+    /// Whether it needs a driver of the target, and so leaves the ranking of that driver alone.
+    fn is_through_driver(self) -> bool {
+        matches!(self, Self::Neighbour | Self::Resemblance | Self::SourceMixing | Self::ModelError)
+    }
+
     /// The largest plausible deviation of a false effect, as a share of the rival's product.
     fn most(self) -> f64 {
         match self {
-            Self::Neighbour => 0.06,
-            Self::SourceMixing => 0.5,
-            Self::TargetMixing => 1.0,
-            Self::Reverse => 0.07,
-            Self::CommonCause => 0.2,
-            Self::ModelError => 0.12,
-            Self::Background => 0.027,
+            Self::Neighbour => 0.18,
+            Self::Resemblance => 0.1,
+            Self::SourceMixing => 0.35,
+            Self::TargetMixing => 0.35,
+            Self::Reverse => 0.06,
+            Self::CommonCause => 0.12,
+            Self::ModelError => 0.13,
+            Self::Background => 0.02,
         }
     }
 }
@@ -80,6 +89,8 @@ pub(super) struct Effects {
     /// At `source * nodes + target`, and 0 where nothing was measured.
     pub sizes: Vec<Size>,
     pub same_step: Vec<Pair>,
+    /// The mean absolute correlation of the two nodes' values.
+    pub correlations: Vec<f64>,
 }
 
 pub(super) struct Rivals<'a> {
@@ -95,6 +106,8 @@ pub(super) struct Rivals<'a> {
 pub(super) struct Verdict {
     /// The variance of its deviate if it is no link. Chance alone gives 1.
     pub variance: f64,
+    /// The same, from chance and from the rivals that act through a driver of the target.
+    pub variance_through_drivers: f64,
     pub p: f64,
     /// The rival that adds the most, and the third node that it acts through.
     pub likeliest: (Rival, Option<usize>),
@@ -150,7 +163,14 @@ impl<'a> Rivals<'a> {
         let most = (0..COUNT).max_by(|&a, &b| variances[a].total_cmp(&variances[b])).unwrap_or_default();
         let added: f64 = variances.iter().sum();
         let p = two_tails(self.effects.size(source, target).z / (1.0 + SAFETY.powi(2) * added).sqrt());
-        Verdict { variance: 1.0 + added, p, likeliest: (Rival::ALL[most], products[most].through) }
+        let through_drivers = Rival::ALL.iter().zip(variances).filter(|(rival, _)| rival.is_through_driver());
+        let variance_through_drivers = 1.0 + through_drivers.map(|(_, variance)| variance).sum::<f64>();
+        Verdict {
+            variance: 1.0 + added,
+            variance_through_drivers,
+            p,
+            likeliest: (Rival::ALL[most], products[most].through),
+        }
     }
 
     /// In units of the variance of the pair's effect. Only a stronger effect can explain a weaker one.
@@ -170,6 +190,11 @@ impl<'a> Rivals<'a> {
         {
             let effect = effects.size(driver, target).f.powi(2);
             add(Rival::Neighbour, (share(source, driver) + share(driver, source)) * effect, Some(driver));
+            add(
+                Rival::Resemblance,
+                effects.correlations[source * effects.nodes + driver].powi(2) * effect,
+                Some(driver),
+            );
             add(Rival::SourceMixing, mixing(source, driver) * effect, Some(driver));
             strongest = strongest.filter(|most| most.0 >= effect).or(Some((effect, driver)));
         }

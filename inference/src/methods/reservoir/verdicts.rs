@@ -1,13 +1,12 @@
 //! From every target's results to the links, the same-step pairs, and what was allowed for.
 
-use super::ranking::score;
+use super::ranking::{inflation, score};
 use super::rivals::{Effects, Rival, Rivals};
 use super::same_step::{Dependence, Pair};
 use super::size::Size;
 use super::target::Part;
 use crate::{Direct, Estimate, Evidence, Lags, Result, SameStep, Study};
 use reslink_common::Matrix;
-use reslink_numerics::vectors::quantile;
 
 /// A rival is reported as present when it accounts for a pair with a smaller predictive p-value than this.
 const NOTABLE_P: f64 = 1e-4;
@@ -15,7 +14,6 @@ const NOTABLE_P: f64 = 1e-4;
 pub(super) struct Verdicts {
     pub links: Vec<Estimate>,
     pub same_step: Vec<SameStep>,
-    /// The median over pairs of the variance under the null, as a multiple of what chance gives.
     pub inflation: f64,
     /// For each of [`Rival::ALL`].
     pub deviations: Vec<f64>,
@@ -25,10 +23,16 @@ pub(super) struct Verdicts {
 }
 
 impl Verdicts {
-    pub fn new(study: &Study, parts: &[Part], association: &Matrix) -> Result<Self> {
+    pub fn new(study: &Study, parts: &[Part], correlation: &Matrix, association: &Matrix) -> Result<Self> {
         let (recording, nodes) = (&study.recording, parts.len());
         let mut innovations = Matrix::zeros(recording.rows(), recording.covariates().start);
+        let of_nodes = |pair: usize| {
+            let [a, b] = [pair / nodes, pair % nodes].map(|node| recording.nodes[node].variables.clone());
+            let block = correlation.view_range(a, b);
+            block.iter().map(|r| r.abs()).sum::<f64>() / block.len() as f64
+        };
         let mut effects = Effects {
+            correlations: (0..nodes * nodes).map(of_nodes).collect(),
             nodes,
             sizes: vec![Size::default(); nodes * nodes],
             same_step: vec![Pair::default(); nodes * nodes],
@@ -50,7 +54,7 @@ impl Verdicts {
             effects.same_step[b * nodes + a] = effects.same_step[a * nodes + b];
         }
 
-        let rivals = Rivals::fit(&effects);
+        let (rivals, mut unexplained) = (Rivals::fit(&effects), Vec::new());
         let (mut links, mut variances, mut present) = (Vec::new(), Matrix::from_element(nodes, nodes, 1.0), Vec::new());
         for (target, part) in parts.iter().enumerate() {
             let unrecorded = Evidence::Untestable("untestable: the target has too few rows without a gap".to_owned());
@@ -65,6 +69,7 @@ impl Verdicts {
             for link in &part.links {
                 let (source, effect, verdict) = (link.source, link.effect, rivals.judge(link.source, target));
                 variances[(source, target)] = verdict.variance;
+                unexplained.push(effect.prediction / verdict.variance_through_drivers);
                 // If the pair is weak even before any rival's variance, it is the factors that took its effect.
                 let by_factors =
                     part.skills.iter().any(|skill| skill.has_factors) && effect.size.z.powi(2) < effect.prediction;
@@ -93,13 +98,10 @@ impl Verdicts {
                 });
             }
         }
-        let scored = links.iter().filter(|link| link.score.is_some());
-        let inflation = Some(Vec::from_iter(scored.map(|link| variances[(link.source, link.target)])))
-            .filter(|all| !all.is_empty())
-            .map_or(1.0, |all| quantile(all, 0.5));
+        let inflation = inflation(unexplained);
         for Estimate { source, target, score: evidence, .. } in &mut links {
-            let at = (*source, *target);
-            *evidence = evidence.map(|evidence| score(evidence, variances[at], inflation, association[at]));
+            let (at, same_step) = ((*source, *target), effects.same_step[*source * nodes + *target].partial.r);
+            *evidence = evidence.map(|evidence| score(evidence / variances[at], inflation, association[at], same_step));
         }
 
         let mut verdicts = Self {
@@ -139,7 +141,7 @@ impl Verdicts {
                     .zip(link.direct.as_ref())
                     .map_or(1.0, |(predictive, direct)| predictive.max(direct.p));
                 if matches!(study.lags, Some(Lags::Range { first: 0, .. })) && p < lagged {
-                    link.score = link.score.map(|lagged| lagged.max(score(-p.ln(), 1.0, 1.0, 0.0)));
+                    link.score = link.score.map(|lagged| lagged + score(-p.ln(), self.inflation, 0.0, 0.0));
                     (link.direct, link.lag, link.strength) =
                         (Some(Direct { p, rival: None, same_step: true }), Some(0), Some(pair.strength));
                 }
@@ -154,6 +156,7 @@ impl Verdicts {
 fn in_words(rival: Rival, through: &str) -> String {
     match rival {
         Rival::Neighbour => format!("the source's link with {through}"),
+        Rival::Resemblance => format!("the source's resemblance to {through}"),
         Rival::SourceMixing => format!("crosstalk or a fast link between the source and {through}"),
         Rival::TargetMixing => format!("a path through {through} within one row, or crosstalk with it"),
         Rival::Reverse => "the opposite link, seen through measurement noise".to_owned(),
