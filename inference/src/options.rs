@@ -12,7 +12,7 @@ pub struct Options {
     /// How links are scored [default: reservoir, or the method whose options are given]
     #[arg(long)]
     pub method: Option<MethodName>,
-    /// Delays to consider, in rows: one (2), a range with both ends (1..5), or auto
+    /// Delays to consider, in rows: one (2), a range with both ends (1..5), or auto. 0..5 adds same-step links
     #[arg(long, value_name = "A..B|auto")]
     pub lags: Option<Lags>,
     /// Surrogates for each link. 0 gives scores only; auto stops early on links that are plainly absent [default: auto]

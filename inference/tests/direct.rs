@@ -53,15 +53,15 @@ fn rivals_account_for_the_false_links_of_each_recording_condition() {
         ("measurement noise", &|seed| chains(20_000, 1, 0.0, seed) + noise(seed)),
     ];
     for (condition, record) in conditions {
-        let links: Vec<Link> = (0..2).flat_map(|seed| infer(record(seed), &Options::default()).links).collect();
+        let links: Vec<Link> = (0..6).flat_map(|seed| infer(record(seed), &Options::default()).links).collect();
         let count = |real: bool, counted: fn(&Link) -> bool| {
             links.iter().filter(|link| is_link(link.source, link.target) == real && counted(link)).count()
         };
         let [found, wrong] = [true, false].map(|real| count(real, |link| link.significant == Some(true)));
         let explained = count(false, |link| link.explained_by.is_some());
         assert!(
-            found >= 15 && wrong <= 2 && explained >= 6,
-            "{condition}: {found} of 18, {wrong} false, {explained} explained"
+            found >= 45 && 10 * wrong <= found + wrong && explained >= 18,
+            "{condition}: {found} of 54, {wrong} false, {explained} explained"
         );
         assert!(links.iter().all(|link| link.p >= link.p_predictive));
         assert!(links.iter().all(|link| link.explained_by.is_none() || link.significant == Some(false)));
@@ -90,7 +90,7 @@ fn within_a_row(noise: Matrix, lags: &str) -> Findings {
 #[test]
 fn same_step_pairs_have_a_direction_only_where_the_noise_shows_one() {
     let gaussian = normal(4000, 4, &mut Seed(1).stream("noise", &[]));
-    let skewed = gaussian.map(|value| (0.7 * value).exp());
+    let (bounded, skewed) = (gaussian.map(f64::tanh), gaussian.map(|value| (0.7 * value).exp()));
     let pairs = |findings: &Findings| {
         let mut found = Vec::from_iter(
             findings.same_step.iter().filter(|pair| pair.significant).map(|pair| (pair.a, pair.b, pair.driver)),
@@ -106,9 +106,12 @@ fn same_step_pairs_have_a_direction_only_where_the_noise_shows_one() {
     };
     let plain = within_a_row(gaussian, "0..2");
     assert_eq!((pairs(&plain), links(&plain)), (vec![(0, 2, None), (1, 2, None), (2, 3, None)], vec![]));
-    let (lagged, all) = (within_a_row(skewed.clone(), "1..2"), within_a_row(skewed, "0..2"));
+    let (lagged, all) = (within_a_row(bounded.clone(), "1..2"), within_a_row(bounded, "0..2"));
     assert_eq!((pairs(&lagged), links(&lagged)), (vec![(0, 2, Some(0)), (1, 2, Some(1)), (2, 3, Some(2))], vec![]));
     assert_eq!(links(&all), [(0, 2, Some(0)), (1, 2, Some(0)), (2, 3, Some(0))]);
+    // Heavy tails make the evidence weaker, but must not turn it round.
+    let heavy = pairs(&within_a_row(skewed, "0..2"));
+    assert!(heavy.len() == 3 && heavy.iter().all(|&(_, driven, driver)| driver != Some(driven)), "{heavy:?}");
 }
 
 #[test]

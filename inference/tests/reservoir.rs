@@ -78,21 +78,28 @@ fn p_values_hold_and_links_are_found() {
         ("autocorrelated", System::Var, Simulation { memory: Some(0.99), links: Some(0), ..plain() }),
         ("tent maps", System::Tent, plain()),
     ] {
-        let (mut all, mut false_discovery_rate) = (Vec::new(), 0.0);
+        let (mut all, mut false_discovery_rate, mut predictive) = (Vec::new(), 0.0, 0);
         for seed in 0..DRAWS {
             let links = judged(system, &Simulation { seed: Some(seed), ..options.clone() });
             let called: Vec<_> = links.iter().filter(|(link, _)| link.significant == Some(true)).collect();
             let wrong = called.iter().filter(|(_, lag)| lag.is_none()).count();
             false_discovery_rate += wrong as f64 / called.len().max(1) as f64 / DRAWS as f64;
+            let q =
+                Correction::default().adjust(&Vec::from_iter(links.iter().filter_map(|(link, _)| link.p_predictive)));
+            predictive += links.iter().zip(q).filter(|((_, lag), q)| lag.is_some() && *q <= 0.05).count();
             all.extend(links);
         }
         let (links, non_links): (Vec<_>, Vec<_>) = all.iter().partition(|(_, lag)| lag.is_some());
-        let small =
-            non_links.iter().filter(|(link, _)| link.p.unwrap() <= 0.05).count() as f64 / non_links.len() as f64;
+        let small = non_links.iter().filter(|(link, _)| link.p_predictive.unwrap() <= 0.05).count() as f64
+            / non_links.len() as f64;
+        assert!(all.iter().all(|(link, _)| link.p >= link.p_predictive));
         let found = links.iter().filter(|(link, _)| link.significant == Some(true)).count();
         assert!((0.01..=0.07).contains(&small), "{name}: {small} of non-links have p <= 0.05");
         assert!(false_discovery_rate <= 0.07, "{name}: false discovery rate {false_discovery_rate}");
-        assert!(10 * found >= 9 * links.len(), "{name}: {found} of {} links found", links.len());
+        assert!(10 * predictive >= 9 * links.len(), "{name}: {predictive} of {} links predict", links.len());
+        // Shared noise may be a hidden driver, and so a direct link takes more evidence there.
+        let tenths = if options.shared_noise.is_some() { 7 } else { 9 };
+        assert!(10 * found >= tenths * links.len(), "{name}: {found} of {} links found", links.len());
     }
 }
 
@@ -228,9 +235,13 @@ fn skill_is_what_the_network_adds_to_the_own_past() {
 }
 
 #[test]
-fn a_nearly_exact_law_puts_its_target_in_doubt() {
-    let findings = infer(&driven(500, 3, 1, |values, row| values[(row - 1, 0)] + 0.2 * values[(row, 1)]));
-    assert!(warns(&findings, "predicts v001 almost exactly"), "{:?}", findings.warnings);
+fn the_error_of_a_nearly_exact_law_is_not_taken_for_links() {
+    let lorenz96 = Simulation { nodes: Some(12), rows: Some(2000), ..Simulation::default() };
+    let links = judged(System::Lorenz96, &lorenz96);
+    let non_links = || links.iter().filter(|(_, lag)| lag.is_none());
+    assert!(non_links().filter(|(link, _)| link.p_predictive.unwrap() < 1e-3).count() >= 5);
+    assert!(non_links().filter(|(link, _)| link.significant == Some(true)).count() <= 2);
+    assert!(links.iter().all(|(link, lag)| lag.is_none() || link.significant == Some(true)));
 }
 
 #[test]
@@ -240,12 +251,14 @@ fn synchronised_nodes_are_named() {
 }
 
 #[test]
-fn noisy_views_of_one_slow_signal_put_prediction_in_doubt() {
+fn noisy_views_of_one_slow_signal_predict_each_other_without_a_link() {
     let mut slow = noise(3000, 1, 4);
     (1..3000).for_each(|row| slow[row] += 0.98 * slow[row - 1]);
     let mut views = 2.0 * noise(3000, 4, 5);
     views.column_iter_mut().for_each(|mut column| column += slow.column(0));
-    assert!(warns(&infer(&series(views)), "measurement noise"));
+    let findings = infer(&series(views));
+    assert!(findings.links.iter().all(|link| link.p_predictive.unwrap() < 0.01));
+    assert_eq!(significant(&findings), []);
 }
 
 #[test]

@@ -48,12 +48,12 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
     bundle.summary
 }
 
-/// The links, the curve if there is one, and the method's own tables.
+/// The links, the curve and the same-step pairs if there are any, and the method's own tables.
 pub fn inferred_tables(inferred: &Inferred) -> Vec<Cow<'_, Table>> {
     let made = [links_table(&inferred.findings)]
         .into_iter()
-        .chain(same_step_table(&inferred.findings))
-        .chain(inferred.evaluation.as_ref().and_then(curve_table));
+        .chain(inferred.evaluation.as_ref().and_then(curve_table))
+        .chain(same_step_table(&inferred.findings));
     made.map(Cow::Owned).chain(method_tables(&inferred.findings)).collect()
 }
 

@@ -44,7 +44,8 @@ impl Correction {
         (self.factor(tests) / level).ceil() as usize
     }
 
-    pub(crate) fn adjust(self, p: &[f64]) -> Vec<f64> {
+    /// The q-values of `p`.
+    pub fn adjust(self, p: &[f64]) -> Vec<f64> {
         let mut order: Vec<usize> = (0..p.len()).collect();
         order.sort_by(|&a, &b| p[a].total_cmp(&p[b]));
         let (ranked, mut q) = (order.into_iter().enumerate(), vec![0.0; p.len()]);

@@ -64,22 +64,24 @@ impl Factors {
                 let (weight, values) = (self.weights[(variable, factor)], features.column(variable, VALUE.start));
                 level.iter_mut().zip(values).for_each(|(level, &value)| *level -= weight * f64::from(value));
             }
-            let past = LAGS.map(|(lag, kept)| {
+            LAGS.map(|(lag, kept)| {
                 let step = |sum: &mut f64, (row, &age): (usize, &usize)| {
                     *sum = if age >= lag { kept * *sum + level[row - lag] } else { 0.0 };
                     Some(*sum)
                 };
                 window.age.iter().enumerate().scan(0.0, step).collect()
-            });
-            // Shared noise hides weak parents, so its present value is taken out too.
-            let present = self.shared_noise.as_ref().filter(|_| factor == 0).map(|(parts, sum)| {
-                let mut others = sum.clone();
-                node.clone().for_each(|variable| subtract(&mut others, 1.0, parts.column(variable).as_slice()));
-                others
-            });
-            present.into_iter().chain(past).collect()
+            })
+            .into()
         };
         (0..self.levels.ncols()).map(of_factor).collect()
+    }
+
+    /// The present value of the noise that all share, if there is any, as the variables outside `node` show it.
+    pub fn shared_noise(&self, node: &Range<usize>) -> Option<Vec<f64>> {
+        let (parts, sum) = self.shared_noise.as_ref()?;
+        let mut others = sum.clone();
+        node.clone().for_each(|variable| subtract(&mut others, 1.0, parts.column(variable).as_slice()));
+        Some(others)
     }
 }
 

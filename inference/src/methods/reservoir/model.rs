@@ -108,10 +108,14 @@ impl<'a> Model<'a> {
         self.drop_terms()?;
         let kept = self.fit(&self.terms, &self.factors)?.neg_log_p_of_dropping(&places);
         self.terms = terms;
-        if kept.into_iter().any(|neg_log_p| neg_log_p > -STAYING_LEVEL.ln()) {
-            self.fixed = self.terms.len();
-        } else {
+        if kept.into_iter().all(|neg_log_p| neg_log_p <= -STAYING_LEVEL.ln()) {
             self.factors.clear();
+        }
+        // Shared noise hides weak parents, so it is taken out too.
+        self.factors
+            .extend(factors.shared_noise(&self.node).into_iter().flat_map(|noise| self.pool.add_series(&[noise])));
+        if !self.factors.is_empty() {
+            self.fixed = self.terms.len();
         }
         Ok(!self.factors.is_empty())
     }

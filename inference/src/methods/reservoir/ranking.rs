@@ -2,13 +2,12 @@
 
 use reslink_numerics::vectors::quantile;
 
-/// Each e-fold of evidence beyond about `KNEE` is worth this many standard deviations of association.
+/// Each e-fold of evidence is worth this many standard deviations of association.
 const WEIGHT: f64 = 8.5;
-const KNEE: f64 = 1.5;
 /// Evidence is divided by this power of the inflation.
-const DISTRUST: i32 = 3;
+const DISTRUST: f64 = 4.5;
 /// What a same-step partial correlation of 1 is worth.
-const SAME_STEP_WEIGHT: f64 = 3.2;
+const SAME_STEP_WEIGHT: f64 = 4.0;
 
 /// The median of the pairs' -log p, over what chance gives, as in genomic control (Devlin and Roeder, 1999). Where
 /// most pairs predict each other, as the noisy views of one slow cycle do, prediction says little about links.
@@ -18,5 +17,5 @@ pub(super) fn inflation(neg_log_ps: Vec<f64>) -> f64 {
 
 /// `evidence` is a -log p, divided by the variance that the pair's deviate has if it is no link.
 pub(super) fn score(evidence: f64, inflation: f64, association: f64, same_step: f64) -> f64 {
-    WEIGHT * (evidence / (KNEE * inflation.powi(DISTRUST))).ln_1p() + association + SAME_STEP_WEIGHT * same_step.abs()
+    WEIGHT * (evidence / inflation.powf(DISTRUST)).ln_1p() + association + SAME_STEP_WEIGHT * same_step.abs()
 }

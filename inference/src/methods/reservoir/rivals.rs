@@ -19,10 +19,12 @@ const PLAIN: f64 = 3.3;
 /// Of the strongest effects into and out of a node, so that the work stays linear in the pairs.
 const MOST_ROUTES: usize = 32;
 /// A rival's real size varies from pair to pair, with heavier tails than the normal's. Tests widen its deviation by this.
-const SAFETY: f64 = 1.8;
+const SAFETY: f64 = 2.0;
 /// The weight of the starting coefficients in the fit, in pairs.
 const PRIOR_WEIGHT: f64 = 0.04;
 const FITTING_STEPS: usize = 8;
+/// The rivals that touch all pairs are kept if they add this much to the log likelihood.
+const LEAST_GAIN: f64 = 1.0;
 /// Real links have deviates from a Cauchy distribution of this scale, thinned within this distance of 0.
 const LINK_SCALE: f64 = 6.0;
 const LINK_FLOOR: f64 = 2.0;
@@ -66,6 +68,10 @@ impl Rival {
     /// Whether it needs a driver of the target, and so leaves the ranking of that driver alone.
     fn is_through_driver(self) -> bool {
         matches!(self, Self::Neighbour | Self::Resemblance | Self::SourceMixing | Self::ModelError)
+    }
+
+    fn touches_all_pairs(self) -> bool {
+        matches!(self, Self::CommonCause | Self::Background)
     }
 
     /// The largest plausible deviation of a false effect, as a share of the rival's product.
@@ -148,7 +154,11 @@ impl<'a> Rivals<'a> {
         let observe = |(source, target)| {
             (effects.size(source, target).z as f32, rivals.products(source, target).map(|product| product.total as f32))
         };
-        rivals.coefficients = fit_mixture(&pairs.map(observe).collect::<Vec<_>>());
+        let (pairs, most) = (Vec::from_iter(pairs.map(observe)), |rival: Rival| rival.most().powi(2));
+        // A wide null for all pairs can swallow the real links, and no single step of the fit leads out of that.
+        let narrow = Rival::ALL.map(|rival| if rival.touches_all_pairs() { 0.0 } else { most(rival) });
+        let (all, few) = (fit_mixture(&pairs, Rival::ALL.map(most)), fit_mixture(&pairs, narrow));
+        rivals.coefficients = if all.1 >= few.1 + LEAST_GAIN { all.0 } else { few.0 };
         rivals
     }
 
@@ -223,11 +233,12 @@ impl Effects {
     }
 }
 
-/// The rivals' coefficients, by expectation-maximisation from each pair's deviate and squared products.
-fn fit_mixture(pairs: &[(f32, [f32; COUNT])]) -> [f64; COUNT] {
-    let most = Rival::ALL.map(|rival| rival.most().powi(2));
-    let (mut coefficients, mut linked) = (most, LINKED[0]);
+/// The rivals' coefficients, up to `most`, and the last step's log likelihood. They come by expectation-maximisation from
+/// each pair's deviate and squared products.
+fn fit_mixture(pairs: &[(f32, [f32; COUNT])], most: [f64; COUNT]) -> ([f64; COUNT], f64) {
+    let (mut coefficients, mut linked, mut log_likelihood) = (most, LINKED[0], 0.0);
     for _ in 0..FITTING_STEPS {
+        log_likelihood = 0.0;
         let (mut seen, mut expected, mut unlinked) = ([0.0; COUNT], [0.0; COUNT], 0.0);
         for (z, products) in pairs {
             let (square, products) = (f64::from(*z).powi(2), products.map(f64::from));
@@ -235,8 +246,9 @@ fn fit_mixture(pairs: &[(f32, [f32; COUNT])]) -> [f64; COUNT] {
                 + products.iter().zip(coefficients).map(|(product, coefficient)| product * coefficient).sum::<f64>();
             let as_null =
                 (1.0 - linked) * (-square / variance / 2.0).exp() / (std::f64::consts::FRAC_PI_2 * variance).sqrt();
-            let weight = as_null / (as_null + linked * link_density(square)).max(f64::MIN_POSITIVE);
-            unlinked += weight;
+            let density = (as_null + linked * link_density(square)).max(f64::MIN_POSITIVE);
+            let weight = as_null / density;
+            (unlinked, log_likelihood) = (unlinked + weight, log_likelihood + density.ln());
             for at in 0..COUNT {
                 let part = weight * coefficients[at] * products[at] / variance;
                 (seen[at], expected[at]) = (seen[at] + part * square / variance, expected[at] + part);
@@ -247,7 +259,7 @@ fn fit_mixture(pairs: &[(f32, [f32; COUNT])]) -> [f64; COUNT] {
             ((coefficients[at] * seen[at] + PRIOR_WEIGHT * most[at]) / (expected[at] + PRIOR_WEIGHT)).min(most[at])
         });
     }
-    coefficients
+    (coefficients, log_likelihood)
 }
 
 /// Of a real link's deviate, given its square.

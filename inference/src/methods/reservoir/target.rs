@@ -43,7 +43,9 @@ pub(super) struct Incoming {
 pub(super) struct Measured {
     /// The -log p of how much the source improves the prediction, with or without the factors.
     pub prediction: f64,
-    /// With the factors, if the model has them.
+    /// The same without them.
+    pub plain: f64,
+    /// With or without the factors, whichever is less.
     pub size: Size,
     pub strength: f64,
     pub lag: usize,
@@ -122,30 +124,35 @@ impl<'a> NullModel<'a> {
         let used: Vec<&Term> = model.terms.iter().filter(|term| term.factor_in(&only).is_some()).collect();
         let tests = self.tests(&self.plain, source, &used);
         tests.iter().for_each(|test| link.add(test));
-        let plain = flips::pooled_neg_log_p(&tests);
-        let adjusted = self
-            .with_factors
-            .as_ref()
-            .map_or(plain, |probed| flips::pooled_neg_log_p(&self.tests(probed, source, &used)));
-
-        let Probed { residuals, sums, .. } = self.with_factors.as_ref().unwrap_or(&self.plain);
-        let (mut prediction, mut size) = (plain.max(adjusted), Size::of_test(adjusted, model.pool.rows));
-        let mut lag = model.ground.window.first + sums.best_lag(source, model.ground.window.near);
-        if !used.is_empty() {
-            // Sign flips cannot tell a strong link from an overwhelming one. The likelihood ratio can.
-            let places = [model.pool.places(used.iter().copied())];
-            let ratio = |residuals: &Residuals| model.pool.neg_log_p_of_adding(&residuals.fit, &places)[0];
-            let adjusted = ratio(residuals);
-            prediction = prediction.max(adjusted).max(ratio(&self.plain.residuals));
-            size = size.with_fit(
-                adjusted,
-                self.robust_wald(&used, residuals)? - (places[0].len() - 1) as f64,
-                model.pool.rows,
-            );
-            lag = self.earliest_notable_lag(&used, &only)?;
+        let (plain, mut size) = self.evidence(&self.plain, &tests, &used)?;
+        let mut prediction = plain;
+        if let Some(probed) = &self.with_factors {
+            let (adjusted, adjusted_size) = self.evidence(probed, &self.tests(probed, source, &used), &used)?;
+            // A factor is made of other nodes, so holding it fixed can create an effect as well as remove one.
+            (prediction, size) =
+                (prediction.max(adjusted), if adjusted_size.z < size.z { adjusted_size } else { size });
         }
+        let Probed { residuals, sums, .. } = self.with_factors.as_ref().unwrap_or(&self.plain);
+        let lag = match used.is_empty() {
+            true => model.ground.window.first + sums.best_lag(source, model.ground.window.near),
+            false => self.earliest_notable_lag(&used, &only)?,
+        };
         let strength = model.pool.slope(residuals, &self.columns(&[Term::new(source, lag, VALUE)]));
-        Ok(Measured { prediction, size, strength, lag, rows: self.rows_with(source, lag) })
+        Ok(Measured { prediction, plain, size, strength, lag, rows: self.rows_with(source, lag) })
+    }
+
+    /// The -log p and the size of a source that has these `tests`, and the terms `used` in the whole model.
+    fn evidence(&self, probed: &Probed, tests: &[Test], used: &[&Term]) -> Result<(f64, Size)> {
+        let (pool, neg_log_p) = (&self.model.pool, flips::pooled_neg_log_p(tests));
+        let size = Size::of_test(neg_log_p, pool.rows);
+        if used.is_empty() {
+            return Ok((neg_log_p, size));
+        }
+        // Sign flips cannot tell a strong link from an overwhelming one. The likelihood ratio can.
+        let places = [pool.places(used.iter().copied())];
+        let ratio = pool.neg_log_p_of_adding(&probed.residuals.fit, &places)[0];
+        let wald = self.robust_wald(&places[0], &probed.residuals)? - (places[0].len() - 1) as f64;
+        Ok((neg_log_p.max(ratio), size.with_fit(ratio, wald, pool.rows)))
     }
 
     fn rows_with(&self, source: usize, lag: usize) -> usize {
@@ -154,10 +161,10 @@ impl<'a> NullModel<'a> {
         pool.rows - if gaps.in_variable(source) { (lag..pool.weights.len()).filter(is_lost).count() } else { 0 }
     }
 
-    /// The Wald statistic of the terms `used`, with the variance taken from blocks of the full model's residuals.
-    fn robust_wald(&self, used: &[&Term], without: &Residuals) -> Result<f64> {
+    /// The Wald statistic of the columns `added`, with the variance taken from blocks of the full model's residuals.
+    fn robust_wald(&self, added: &[usize], without: &Residuals) -> Result<f64> {
         let model = self.model;
-        let left = model.pool.residuals(model.fit(self.terms.iter().chain(used).copied(), &model.factors)?).values;
+        let left = model.pool.residuals(model.pool.fit([&without.fit.columns, added].concat())?).values;
         let mut explained = without.values.clone();
         subtract(&mut explained, 1.0, &left);
         let variance: f64 =

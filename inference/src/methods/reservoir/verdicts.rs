@@ -69,10 +69,10 @@ impl Verdicts {
             for link in &part.links {
                 let (source, effect, verdict) = (link.source, link.effect, rivals.judge(link.source, target));
                 variances[(source, target)] = verdict.variance;
-                unexplained.push(effect.prediction / verdict.variance_through_drivers);
+                unexplained.push(effect.plain / verdict.variance_through_drivers);
                 // If the pair is weak even before any rival's variance, it is the factors that took its effect.
                 let by_factors =
-                    part.skills.iter().any(|skill| skill.has_factors) && effect.size.z.powi(2) < effect.prediction;
+                    part.skills.iter().any(|skill| skill.has_factors) && effect.size.z.powi(2) < effect.plain;
                 let (rival, through) = if by_factors { (Rival::Background, None) } else { verdict.likeliest };
                 let direct = link.evidence.p().map(|predictive| {
                     if predictive < NOTABLE_P && verdict.p > study.testing.fdr && !present.contains(&rival) {
