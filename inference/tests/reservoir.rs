@@ -153,6 +153,18 @@ fn a_delay_that_only_shared_noise_reveals_is_found() {
 }
 
 #[test]
+fn a_dense_network_does_not_count_as_inflated() {
+    let mut values = noise(3000, 4, 1);
+    let links = [(0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3), (2, 0)];
+    for row in 1..3000 {
+        links.iter().for_each(|&(source, target)| values[(row, target)] += 0.35 * values[(row - 1, source)]);
+    }
+    let findings = infer(&series(values));
+    assert!(findings.account.settings["inflation"].as_f64().unwrap() < 3.0, "{:?}", findings.account.settings);
+    assert!(findings.links[..links.len()].iter().all(|link| links.contains(&(link.source, link.target))));
+}
+
+#[test]
 fn strength_is_the_standardised_coefficient_at_the_lag() {
     for lag in [1, 3, 7] {
         let findings =

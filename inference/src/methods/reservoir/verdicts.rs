@@ -10,6 +10,8 @@ use reslink_common::Matrix;
 
 /// A rival is reported as present when it accounts for a pair with a smaller predictive p-value than this.
 const NOTABLE_P: f64 = 1e-4;
+/// Pairs with a smaller direct p-value stay out of the inflation, or the median of a dense network would be a link.
+const LIKELY_LINK_P: f64 = 0.01;
 
 pub(super) struct Verdicts {
     pub links: Vec<Estimate>,
@@ -69,7 +71,8 @@ impl Verdicts {
             for link in &part.links {
                 let (source, effect, verdict) = (link.source, link.effect, rivals.judge(link.source, target));
                 variances[(source, target)] = verdict.variance;
-                unexplained.push(effect.plain / verdict.variance_through_drivers);
+                unexplained
+                    .extend((verdict.p > LIKELY_LINK_P).then(|| effect.plain / verdict.variance_through_drivers));
                 // If the pair is weak even before any rival's variance, it is the factors that took its effect.
                 let by_factors =
                     part.skills.iter().any(|skill| skill.has_factors) && effect.size.z.powi(2) < effect.plain;
