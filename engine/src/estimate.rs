@@ -14,7 +14,7 @@ use std::num::NonZeroUsize;
 use std::time::Instant;
 
 /// A trial may run on a login node, so it is kept to this.
-const TRIAL: Cost = Cost { seconds: 2.0, bytes: 1 << 30 };
+const TRIAL: Cost = Cost { seconds: 1.0, bytes: 1 << 30 };
 const TRIAL_TASKS: std::ops::RangeInclusive<usize> = 4..=12;
 
 #[derive(Clone, Debug, Serialize)]

@@ -17,6 +17,19 @@ pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>, Problem> {
     reserve(&mut items, count).map(|()| items)
 }
 
+/// Makes room for `more` items in a list whose end is not known. Each will own about `owned` bytes in small
+/// allocations, which cannot fail politely, so the room for those is tried too.
+pub(crate) fn grow<T>(items: &mut Vec<T>, more: usize, owned: usize) -> Result<(), Problem> {
+    /// For the buffers that are needed until the list grows again.
+    const SPARE_BYTES: usize = 16 << 20;
+    if items.capacity() - items.len() >= more {
+        return Ok(());
+    }
+    let added = more.saturating_add(items.len() / 4);
+    reserve(items, items.len().saturating_add(added))?;
+    probe(added.saturating_mul(owned).saturating_add(SPARE_BYTES))
+}
+
 /// Tries an allocation that another library is about to make.
 pub(crate) fn probe(bytes: usize) -> Result<(), Problem> {
     // The optimiser would take an unused allocation to succeed.

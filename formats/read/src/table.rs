@@ -6,6 +6,9 @@ use reslink_common::spreadsheet::unguard;
 use std::collections::BTreeMap;
 use unicode_normalization::UnicodeNormalization;
 
+/// What the allocator takes for the text of a short cell.
+pub(crate) const TEXT_BYTES: usize = 32;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Row {
     /// Counted from 1, as an editor shows it.

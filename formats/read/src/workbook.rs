@@ -3,8 +3,8 @@
 use crate::archive::Archive;
 use crate::error::{Problem, quote};
 use crate::guard::guarded;
-use crate::limits;
-use crate::table::{Row, tidy};
+use crate::table::{Row, TEXT_BYTES, tidy};
+use crate::{limits, memory};
 use calamine::{Data, Reader, Xls, Xlsx, XlsxError};
 use reslink_common::list_names;
 use std::io::{self, Cursor, Read};
@@ -16,6 +16,10 @@ pub(crate) struct Sheet {
     /// From the first row and column in use to the last, all of one length.
     pub rows: Vec<Row>,
 }
+
+/// The most memory that calamine takes for a byte of the workbook's shared strings, and for one of an `.xls` file.
+const XML_GROWTH: usize = 5;
+const XLS_GROWTH: usize = 20;
 
 /// A row, a column and the text there.
 type Cell = (usize, usize, String);
@@ -30,27 +34,34 @@ pub(crate) fn xlsx(mut archive: Archive) -> Result<Workbook, Problem> {
             if unpacked == size { Ok(()) } else { Err(io::Error::other("its size is not the stated one")) }
         })?;
     }
+    if let Ok(strings) = archive.by_name("xl/sharedStrings.xml") {
+        memory::probe(XML_GROWTH * strings.size() as usize)?;
+    }
     let mut book = guarded("the list of sheets", || Xlsx::new(archive.into_inner()))?;
     let mut total = 0;
     let sheets = book.sheet_names().into_iter().map(|name| {
         let cells = guarded(&format!("sheet {}", quote(&name)), || {
             let mut reader = match book.worksheet_cells_reader(&name) {
-                Err(XlsxError::NotAWorksheet(_)) => return Ok(Vec::new()),
+                Err(XlsxError::NotAWorksheet(_)) => return Ok(Ok(Vec::new())),
                 reader => reader?,
             };
             let mut cells = Vec::new();
             while let Some(cell) = reader.next_cell()?.filter(|_| cells.len() <= limits::CELLS.most) {
+                if let Err(full) = memory::grow(&mut cells, 1, TEXT_BYTES) {
+                    return Ok(Err(full));
+                }
                 let (row, column) = cell.get_position();
                 cells.extend(text(&cell.get_value().clone().into()).map(|text| (row as usize, column as usize, text)));
             }
-            Ok::<_, XlsxError>(cells)
-        })?;
+            Ok::<_, XlsxError>(Ok(cells))
+        })??;
         Sheet::new(name, cells, &mut total)
     });
     sheets.collect::<Result<_, _>>().map(Workbook)
 }
 
 pub(crate) fn xls(bytes: &[u8]) -> Result<Workbook, Problem> {
+    memory::probe(XLS_GROWTH * bytes.len())?;
     let mut book = guarded("the workbook's records", || Xls::new(Cursor::new(bytes)))?;
     let mut total = 0;
     let sheets = book.sheet_names().into_iter().map(|name| {
@@ -84,6 +95,7 @@ impl Sheet {
         };
         let (down, across) = (span(|cell| cell.0), span(|cell| cell.1));
         *total = limits::CELLS.check(total.saturating_add(down.len().saturating_mul(across.len()).max(cells.len())))?;
+        memory::probe(down.len() * (size_of::<Row>() + TEXT_BYTES + across.len() * size_of::<String>()))?;
         let empty = |row: usize| Row { line: row + 1, cells: vec![String::new(); across.len()] };
         let mut rows: Vec<Row> = down.clone().map(empty).collect();
         for (row, column, text) in cells {

@@ -6,9 +6,9 @@ use super::options::SeriesOptions;
 use crate::cell::date::{self, Order};
 use crate::cell::number::{Decimal, Value};
 use crate::error::{Problem, quote};
-use crate::limits;
 use crate::table::Row;
 use crate::text::{Plain, Reader, Separator};
+use crate::{limits, memory};
 use reslink_common::Matrix;
 
 /// The layout and the decimal mark are judged on this much of the table.
@@ -25,7 +25,7 @@ pub(super) fn from_text(mut reader: Reader, options: &SeriesOptions) -> Result<C
     let may_be_plain = loader.row_names.is_none() && !(decimal_comma && reader.separator == Separator::Comma);
     loop {
         if may_be_plain && loader.is_in_step() {
-            reader.plain_rows(plain, &mut loader.values);
+            reader.plain_rows(plain, &mut loader.values)?;
             limits::VALUES.check(loader.values.len())?;
         }
         match reader.next_row()? {
@@ -177,6 +177,7 @@ impl Loader {
         }
         let named = usize::from(self.row_names.is_some());
         self.row_names.iter_mut().for_each(|names| names.push(row.name(0).to_owned()));
+        memory::grow(&mut self.values, self.width, 0)?;
         for column in named..self.width {
             let value = self.value(row, column);
             self.values.push(value);
@@ -191,6 +192,7 @@ impl Loader {
             self.columns.blank_lines.extend(blank_line);
             let length =
                 limits::VALUES.check(self.values.len().saturating_add(empty_rows.saturating_mul(self.width)))?;
+            memory::grow(&mut self.values, empty_rows * self.width, 0)?;
             self.values.resize(length, f64::NAN);
         }
         remark.map_or(Ok(()), Err)

@@ -1,8 +1,8 @@
 use super::plain::{Plain, Run};
 use super::separator::{Separator, count_lines, line_end};
 use crate::error::Problem;
-use crate::limits;
-use crate::table::Row;
+use crate::table::{Row, TEXT_BYTES};
+use crate::{limits, memory};
 use std::collections::VecDeque;
 use std::io::Read;
 
@@ -70,6 +70,7 @@ impl<'a> Reader<'a> {
         let (mut rows, mut cells) = (Vec::new(), 0);
         while let Some(row) = self.next_row()?.filter(|_| cells < enough || rows.len() < FEWEST_ROWS) {
             cells = limits::CELLS.check(cells + row.cells.len())?;
+            memory::grow(&mut rows, 1, row.cells.capacity() * (size_of::<String>() + TEXT_BYTES))?;
             rows.extend((row.filled() > 0).then_some(row));
         }
         Ok(rows)
@@ -77,7 +78,7 @@ impl<'a> Reader<'a> {
 
     /// Appends lines to `values` for as long as they are `plain`. It stops at any other line, and at the end of a
     /// block; [`Self::next_row`] goes on from there.
-    pub fn plain_rows(&mut self, plain: Plain, values: &mut Vec<f64>) {
+    pub fn plain_rows(&mut self, plain: Plain, values: &mut Vec<f64>) -> Result<(), Problem> {
         let text = self.block.as_bytes();
         let ahead = self.ahead.get_or_insert_with(|| plain.runs(text, self.at, &mut self.spare).into());
         loop {
@@ -86,11 +87,12 @@ impl<'a> Reader<'a> {
                 let end = ahead.front().map_or(text.len(), |run| run.bytes.start);
                 plain.run(text, self.at..end, self.spare.pop().unwrap_or_default())
             });
+            memory::grow(values, run.values.len(), 0)?;
             values.extend_from_slice(&run.values);
             (self.at, self.line) = (run.bytes.end, self.line + run.values.len() / plain.width);
             self.spare.push(run.values);
             if run.bytes.is_empty() {
-                return;
+                return Ok(());
             }
         }
     }

@@ -1,6 +1,6 @@
-//! Large arrays, read by a copy of this program that has too little memory to hold them.
+//! Large inputs, read by a copy of this program that has too little memory to hold them.
 
-use crate::series_in;
+use crate::{fixture, series_in};
 use flate2::{Compression, write::ZlibEncoder};
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -102,6 +102,36 @@ fn too_many_rows_are_refused_from_the_header() {
 fn an_array_that_does_not_fit_gives_its_need() {
     serve();
     every_format_is_refused("an_array_that_does_not_fit_gives_its_need", 19_999_000, "needs 160 MB of memory");
+}
+
+#[test]
+fn a_table_that_does_not_fit_is_refused() {
+    serve();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let refused = |kind: &str| {
+        let message = starved("a_table_that_does_not_fit_is_refused", file.path(), "");
+        assert!(message.contains("MB of memory"), "{kind}: {message}");
+    };
+    // Lines of plain numbers and lines with a quoted one are read by different code.
+    for line in ["1,2,3,4,5,6,7,8,9\n", "\"1\",2,3,4,5,6,7,8,9\n"] {
+        std::fs::write(file.path(), line.repeat(1_400_000)).unwrap();
+        refused(line);
+    }
+    let mut source = zip::ZipArchive::new(File::open(fixture("sheets.xlsx")).unwrap()).unwrap();
+    let mut book = zip::ZipWriter::new(File::create(file.path()).unwrap());
+    for index in 0..source.len() {
+        let mut part = source.by_index(index).unwrap();
+        let name = part.name().unwrap().to_string();
+        book.start_file(&name, zip::write::SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+        if name.starts_with("xl/worksheets/sheet") {
+            let rows = format!("<row>{}</row>", "<c><v>1</v></c>".repeat(10)).repeat(120_000);
+            write!(book, "<worksheet><sheetData>{rows}</sheetData></worksheet>").unwrap();
+        } else {
+            io::copy(&mut part, &mut book).unwrap();
+        }
+    }
+    book.finish().unwrap();
+    refused("a workbook");
 }
 
 #[test]
