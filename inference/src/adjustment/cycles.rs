@@ -5,8 +5,10 @@
 
 use super::sinusoid::Sinusoid;
 use super::trace::{Trace, autocorrelation, is_significant, mean, prewhitened, quantile};
+use crate::linear::innovations;
 use realfft::{RealFftPlanner, RealToComplex};
 use reslink_common::Segment;
+use reslink_numerics::vectors::dot;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,6 +26,8 @@ const SKIRTS: f64 = 2.0;
 const SKIRT_LEVEL: f64 = 0.01;
 /// A peak is a resonance of the system if its skirts are this many times the spectrum both below and above it.
 const RESONANCE: f64 = 10.0;
+/// The lags and the degree of the polynomial that stands for a variable's own law.
+const OWN_LAW: (usize, usize) = (4, 3);
 /// A variable's search ends after so many lines, or so many peaks that are none.
 const MOST_LINES: usize = 24;
 const MOST_MISSES: usize = 2;
@@ -101,6 +105,9 @@ impl Periodogram {
                 misses.push(frequency);
             }
         }
+        if breaks_own_law(trace, &Vec::from_iter(lines.iter().filter(|line| !line.own).map(|line| line.frequency))) {
+            lines.iter_mut().for_each(|line| line.own = true);
+        }
         lines
     }
 
@@ -173,6 +180,20 @@ impl Periodogram {
             let bend = 2.0 * here - below - above;
             if bend > 0.0 { frequency + step * ((above - below) / (2.0 * bend)).clamp(-2.0, 2.0) } else { frequency }
         })
+    }
+}
+
+/// Whether a variable is harder to predict from its past without these lines. A nonlinear oscillator with little noise
+/// has sharp lines too, but they are part of its law.
+fn breaks_own_law(trace: &Trace, frequencies: &[f64]) -> bool {
+    let error = |values: &[f64]| {
+        let left = innovations(values, trace.segments, OWN_LAW.0, OWN_LAW.1);
+        dot(&left, &left)
+    };
+    !frequencies.is_empty() && {
+        let mut rest = trace.clone();
+        remove(&mut rest, frequencies);
+        error(&rest.values) > error(&trace.values)
     }
 }
 

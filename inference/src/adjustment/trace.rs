@@ -8,6 +8,7 @@ use std::ops::Range;
 const MOST_SYMBOLS: usize = 16;
 
 /// `(value - origin) / unit`, which keeps squares in range. NaN is a gap.
+#[derive(Clone)]
 pub(super) struct Trace<'a> {
     pub values: Vec<f64>,
     pub segments: &'a [Segment],

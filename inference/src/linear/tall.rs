@@ -33,7 +33,7 @@ pub(crate) fn add_combinations(out: &mut Matrix, tall: &Matrix, weights: &Matrix
 }
 
 /// `tall weights`
-pub(super) fn combinations(tall: &Matrix, weights: &Matrix) -> Matrix {
+pub(crate) fn combinations(tall: &Matrix, weights: &Matrix) -> Matrix {
     let mut out = Matrix::zeros(tall.nrows(), weights.ncols());
     add_combinations(&mut out, tall, weights, 1.0);
     out

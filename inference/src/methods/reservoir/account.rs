@@ -1,7 +1,9 @@
 //! What the method did, in figures and in words.
 
+use super::constants::{CONSTANTS, Constants};
 use super::flips::MOST_DRAWS;
 use super::rivals::Rival;
+use super::set_up::Fitted;
 use super::target::Part;
 use super::verdicts::Verdicts;
 use super::window::Window;
@@ -27,10 +29,9 @@ pub(super) fn account(window: &Window, verdicts: &Verdicts, testing: &Testing, b
     if testing.surrogates > 0 {
         paragraph += &format!(
             " Each source was tested against the model without it, by random sign changes of the residual in {blocks} \
-             blocks of time. To count as direct, its effect also had to stand out from an empirical null (Efron 2004), \
-             given stand-ins for hidden drivers where the model needed them. The variance of that null allowed for \
-             indirect paths, measurement noise, crosstalk, common causes and the model's own error, in proportions \
-             fitted to all pairs."
+             blocks of time. To count as direct, its effect also had to stand out from an empirical null (Efron 2004). \
+             The variance of that null allowed for indirect paths, common causes and crosstalk, the model's own error, \
+             and measurement noise and hidden drivers, in proportions fitted to all pairs."
         );
         citations.push(EFRON.to_owned());
     }
@@ -48,40 +49,34 @@ pub(super) fn account(window: &Window, verdicts: &Verdicts, testing: &Testing, b
         "tested_lags": [first, last_near],
         "searched_lags": [first, last],
         "blocks": blocks,
+        "constants": &CONSTANTS as &Constants,
         "inflation": verdicts.inflation,
         "rivals": Rival::ALL.iter().map(|&rival| name(rival).to_owned()).zip(verdicts.deviations.iter().map(|&size| size.into())).collect::<serde_json::Map<_, _>>(),
     });
     Account { settings, rows_fitted: rows, paragraph, citations }
 }
 
-pub(super) fn allowances(parts: &[Part], verdicts: &Verdicts) -> Vec<String> {
-    let moved = parts.iter().filter(|part| part.skills.iter().any(|skill| skill.has_factors)).count();
-    // A few models take the factors in by chance.
-    let hidden = (moved >= 2.max(parts.len() / 4))
-        .then(|| format!("something that was not recorded moves {moved} of the {} nodes", parts.len()));
+pub(super) fn allowances(fitted: &Fitted, parts: &[Part], verdicts: &Verdicts) -> Vec<String> {
+    let (all, smooth) = (fitted.variables.len(), fitted.variables.iter().filter(|its| its.added_noise > 0.0).count());
+    let smooth = (smooth > 0)
+        .then(|| format!("{smooth} of {all} variables are smooth and free of noise, so a little was added to them"));
+    let shared =
+        parts.iter().any(|part| part.noise_is_shared).then(|| "all nodes share some of their noise".to_owned());
     let clause = |rival| match rival {
-        Rival::Neighbour | Rival::Resemblance => "some nodes predict a target through its drivers",
-        Rival::SourceMixing | Rival::TargetMixing | Rival::CommonCause => {
+        Rival::Path => "some nodes predict a target through its drivers",
+        Rival::CommonCause => {
             "some nodes move together within a row, as crosstalk, common causes or fast links make them"
         }
-        Rival::Reverse => "some nodes predict their own drivers, as measurement noise makes them",
         Rival::ModelError => "the fitted effects of strong drivers leave errors that other nodes predict",
-        Rival::Background => "many pairs predict each other a little",
+        Rival::Background => "some pairs predict each other faintly, as measurement noise or hidden drivers make them",
     };
-    let mut clauses: Vec<&str> =
-        Rival::ALL.into_iter().filter(|rival| verdicts.present.contains(rival)).map(clause).collect();
-    clauses.sort_unstable();
-    clauses.dedup();
-    hidden.into_iter().chain(clauses.into_iter().map(str::to_owned)).collect()
+    let present = Rival::ALL.into_iter().filter(|rival| verdicts.present.contains(rival));
+    smooth.into_iter().chain(shared).chain(present.map(|rival| clause(rival).to_owned())).collect()
 }
 
 fn name(rival: Rival) -> &'static str {
     match rival {
-        Rival::Neighbour => "neighbour",
-        Rival::Resemblance => "resemblance",
-        Rival::SourceMixing => "source_mixing",
-        Rival::TargetMixing => "target_mixing",
-        Rival::Reverse => "reverse",
+        Rival::Path => "path",
         Rival::CommonCause => "common_cause",
         Rival::ModelError => "model_error",
         Rival::Background => "background",

@@ -38,13 +38,20 @@ pub(super) fn evidence_table(
     verdicts: &Verdicts,
     association: &Matrix,
 ) -> Table {
-    let mut table =
-        Table::new("evidence", &["source", "target", "prediction", "association", "z", "effect", "null_variance"]);
+    let columns = ["source", "target", "prediction", "association", "z", "effect", "null_variance", "hub"];
+    let mut table = Table::new("evidence", &columns);
     for (target, part) in parts.iter().enumerate() {
         table.rows.extend(part.links.iter().map(|link| {
             let [from, to] = [link.source, target].map(|node| recording.nodes[node].name.as_str().into());
             let (effect, at) = (link.effect, (link.source, target));
-            let numbers = [effect.prediction, association[at], effect.size.z, effect.size.f, verdicts.variances[at]];
+            let numbers = [
+                effect.prediction,
+                association[at],
+                effect.size.z,
+                effect.size.f,
+                verdicts.variances[at],
+                verdicts.hub_terms[at],
+            ];
             [from, to].into_iter().chain(numbers.map(Into::into)).collect()
         }));
     }

@@ -2,6 +2,7 @@
 //!
 //! All variables drive copies of the same reservoirs, and each drives its own, so a feature belongs to one variable.
 
+use super::constants::CONSTANTS;
 use super::window::Window;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -27,13 +28,6 @@ pub(super) const MEMORY: Range<usize> = 16..22;
 pub(super) const FINE_MEMORY: Range<usize> = 22..32;
 pub(super) const COUNT: usize = 32;
 
-const STEPS: usize = 16;
-const STEP_GAIN: f64 = 2.0;
-const UNITS: usize = 48;
-const INPUT_SCALES: [f64; 2] = [0.7, 0.42];
-const SPECTRAL_RADIUS: f64 = 0.3;
-/// In standard deviations.
-const SOFT_LIMIT: f64 = 4.0;
 /// A component with less variance than this is rounding, as all are for a variable with two values.
 const NEGLIGIBLE: f64 = 1e-11;
 
@@ -97,11 +91,11 @@ fn describe(
     let change = &value - past.columns(past.ncols().min(2) - 1, 1);
     let level = Centred::new(value.clone());
     let mut motion = beside(&[&value, &leading(&Centred::new(change.clone()), &level, 1)]);
-    motion /= SOFT_LIMIT;
+    motion /= CONSTANTS.soft_limit;
     tanh_in_place(motion.as_mut_slice());
-    motion *= SOFT_LIMIT;
+    motion *= CONSTANTS.soft_limit;
 
-    let bends = leading(&Centred::new(steps(values, STEPS)), &level, BEND.len() + FINE.len());
+    let bends = leading(&Centred::new(steps(values)), &level, BEND.len() + FINE.len());
     let states = Centred::new(ring.drive(values, change.as_slice(), &window.age));
     let gates = leading(&states, &Centred::new(motion.clone()), GATE.len() - MOTION.len());
     let known = beside(&[&past, &bends.columns(0, BEND.len()).into_owned()]);
@@ -114,13 +108,13 @@ fn describe(
 }
 
 /// Units without memory, whose thresholds sit at evenly spaced quantiles. Time by unit.
-pub(super) fn steps(values: &[f64], count: usize) -> Matrix {
-    let mut sorted = values.to_vec();
+fn steps(values: &[f64]) -> Matrix {
+    let (mut sorted, count) = (values.to_vec(), CONSTANTS.static_units);
     sorted.sort_unstable_by(f64::total_cmp);
     let mut states = Matrix::zeros(values.len(), count);
     for (unit, column) in states.as_mut_slice().chunks_mut(values.len()).enumerate() {
         let threshold = sorted[(2 * unit + 1) * values.len() / (2 * count)];
-        column.iter_mut().zip(values).for_each(|(state, value)| *state = STEP_GAIN * (value - threshold));
+        column.iter_mut().zip(values).for_each(|(state, value)| *state = CONSTANTS.static_gain * (value - threshold));
     }
     tanh_in_place(states.as_mut_slice());
     states
@@ -135,26 +129,28 @@ pub(super) struct Ring {
 impl Ring {
     pub fn new(seed: Seed) -> Self {
         let mut stream = seed.stream("reservoir ring", &[]);
-        let scales = [INPUT_SCALES[0], INPUT_SCALES[1], 1.0];
+        let scales = [CONSTANTS.input_scales[0], CONSTANTS.input_scales[1], 1.0];
         Self {
-            units: (0..UNITS).map(|_| scales.map(|scale| scale * stream.sample::<f64, _>(StandardNormal))).collect(),
+            units: (0..CONSTANTS.ring_units)
+                .map(|_| scales.map(|scale| scale * stream.sample::<f64, _>(StandardNormal)))
+                .collect(),
         }
     }
 
     /// The states, time by unit. They start afresh in each segment.
     fn drive(&self, values: &[f64], changes: &[f64], age: &[usize]) -> Matrix {
         let spread = (changes.iter().map(|change| change * change).sum::<f64>() / changes.len() as f64).sqrt();
-        let mut states = Matrix::zeros(UNITS, values.len());
-        let mut previous = [0.0; UNITS];
-        for (row, state) in states.as_mut_slice().chunks_mut(UNITS).enumerate() {
+        let units = self.units.len();
+        let (mut states, mut previous) = (Matrix::zeros(units, values.len()), vec![0.0; units]);
+        for (row, state) in states.as_mut_slice().chunks_mut(units).enumerate() {
             let (value, change) = (values[row], changes[row] / spread.max(f64::MIN_POSITIVE));
-            let recurrence = if age[row] == 0 { 0.0 } else { SPECTRAL_RADIUS };
-            for ((state, unit), previous) in state.iter_mut().zip(&self.units).zip(previous) {
+            let recurrence = if age[row] == 0 { 0.0 } else { CONSTANTS.spectral_radius };
+            for ((state, unit), previous) in state.iter_mut().zip(&self.units).zip(&previous) {
                 *state = unit[0] * value + unit[1] * change + unit[2] + recurrence * previous;
             }
             tanh_in_place(state);
-            previous[0] = state[UNITS - 1];
-            previous[1..].copy_from_slice(&state[..UNITS - 1]);
+            previous[0] = state[units - 1];
+            previous[1..].copy_from_slice(&state[..units - 1]);
         }
         states.transpose()
     }

@@ -1,6 +1,7 @@
 //! The test of a link: do its probes agree with the residual more than they do once blocks of it change sign?
 
 use super::chi_squared::{neg_log_p, root_quantile};
+use super::constants::CONSTANTS;
 use super::pool::SINGULAR;
 use super::sweep::BlockSums;
 use crate::significance::fill_signs;
@@ -16,11 +17,6 @@ pub(super) const MOST_DRAWS: usize = 9_999;
 /// For independent signs `s` and orthonormal columns `Q`, the chance that `|Q's|^2` reaches any value is at most
 /// 2 e^3 / 9 times the chi-squared tail (Pinelis, 1994).
 const PINELIS: f64 = 4.4635;
-/// The level at which the effects of a link are put on a par.
-const PAR_LEVEL: f64 = 0.005;
-/// Sign flips are exact only for the true residuals. Fitted ones leave a small error of either sign, and shortening
-/// the recorded length by this factor keeps it on the safe side, at the cost of a sixteenth of the rows.
-const MARGIN: f64 = 0.97;
 const DRAWS_AT_ONCE: usize = 512;
 /// A link with the bound for its p-value gets these, to show where its null lies.
 const DRAWS_FOR_MOMENTS: usize = 48;
@@ -80,7 +76,7 @@ impl Test {
                 even_basis.extend(new_even.iter().map(|value| value * shrink));
             }
         }
-        let length = squared_length(&totals, &even_basis).sqrt() * (1.0 - leverage) * MARGIN;
+        let length = squared_length(&totals, &even_basis).sqrt() * (1.0 - leverage) * CONSTANTS.margin;
         Self { basis, rank: totals.len(), length, share, searched: 1 }
     }
 
@@ -99,7 +95,7 @@ impl Test {
     }
 
     fn handicap(&self) -> f64 {
-        root_quantile(PAR_LEVEL * self.share / self.searched as f64, self.rank)
+        root_quantile(CONSTANTS.par_level * self.share / self.searched as f64, self.rank)
     }
 }
 

@@ -1,6 +1,6 @@
-use super::factors::Factors;
 use super::features::Features;
 use super::probes::Probes;
+use super::shared_noise::SharedNoise;
 use super::window::Window;
 use reslink_common::{Gaps, Seed};
 
@@ -9,7 +9,7 @@ pub(super) struct Ground<'a> {
     pub window: &'a Window,
     pub features: &'a Features,
     pub probes: &'a Probes,
-    pub factors: Option<&'a Factors>,
+    pub shared_noise: Option<&'a SharedNoise>,
     pub gaps: &'a Gaps,
     pub seed: Seed,
 }

@@ -1,6 +1,6 @@
 //! The stage that tests and ranks the links.
 
-use super::association::{self, MEASURES};
+use super::association::MEASURES;
 use super::set_up::{Fitted, SetUp};
 use super::verdicts::Verdicts;
 use super::{account, diagnostics, target};
@@ -59,7 +59,7 @@ impl Stage for Links {
     fn run(&self, task: usize) -> Result<Part, Fault> {
         let SetUp { study, window, .. } = &self.0.set_up;
         Ok(match MEASURES.get(task) {
-            Some(measure) => Part::Association(measure.of(&study.recording, window)?),
+            Some(measure) => Part::Association(measure.of(&study.recording, window.first)?),
             None => Part::Target(target::examine(&self.0.ground(), study, task - MEASURES.len())?),
         })
     }
@@ -73,15 +73,15 @@ impl Stage for Links {
             }
         }
         let SetUp { study, window, .. } = &self.0.set_up;
-        let (recording, association) = (&study.recording, association::combine(measures));
+        let (recording, association) = (&study.recording, measures.into_iter().sum::<Matrix>());
         let correlation = crate::dependence::correlation(recording);
-        let verdicts = Verdicts::new(study, &parts, &correlation, &association)?;
+        let verdicts = Verdicts::new(study, &parts, &association)?;
         let rows = parts.iter().flat_map(|part| &part.skills).map(|skill| skill.rows).max().unwrap_or(0);
         let evidence = diagnostics::evidence_table(recording, &parts, &verdicts, &association);
         Ok(Estimates {
             tables: vec![diagnostics::skill_table(recording, &parts), evidence],
             warnings: diagnostics::warnings(recording, &correlation, window, study.lags, rows),
-            allowances: account::allowances(&parts, &verdicts),
+            allowances: account::allowances(&self.0, &parts, &verdicts),
             account: account::account(window, &verdicts, &study.testing, self.0.set_up.blocks(), rows),
             variable_links: Vec::new(),
             same_step: verdicts.same_step,

@@ -1,40 +1,19 @@
 //! Builds the model of one target variable: its own past first, then whatever else earns a place.
 
+use super::constants::CONSTANTS;
 use super::delays;
 use super::features::{BEND, FINE, FINE_MEMORY, MEMORY, VALUE};
 use super::flips::{Test, blocks};
 use super::ground::Ground;
 use super::noise::{evened_if_skewed, inverse_variance_weights};
 use super::pool::{CONSTANT, Fit, Pool, Residuals};
-use super::probes::Effect;
 use super::sweep::{BlockSums, Sweep};
-use super::terms::{Factor, Term};
+use super::terms::{Effect, Factor, Term};
 use crate::Result;
 use rand::RngExt;
 use reslink_numerics::vectors::times;
 use std::ops::Range;
 
-/// The chance that a useless term is let in: for each term of the target's own node, over all sources for each
-/// effect, and over all sources and lags for a delay.
-const OWN_LEVEL: f64 = 0.01;
-const SOURCE_LEVEL: f64 = 0.05;
-const DELAY_LEVEL: f64 = 0.005;
-/// A term stays while it is significant at this level, for each lag that it could have had.
-const STAYING_LEVEL: f64 = 0.01;
-/// What a sweep or a search must show for a term to be looked at closely.
-const SHORTLIST_LEVEL: f64 = 0.01;
-const DELAY_SHORTLIST_LEVEL: f64 = 0.1;
-const SHORTLIST: usize = 8;
-/// A filter can shift the peak of a cross-correlation, so lags this far to either side are tried too.
-const DELAY_SLACK: usize = 2;
-/// A parent whose terms enter with this -log p may have finer structure worth modelling.
-const STRONG: f64 = 30.0;
-/// A delayed effect often passes through a filter, whose tail leaky units of these spans can follow.
-const ECHO_SPANS: [usize; 4] = [1, 2, 8, 32];
-const GATING_PARENTS: usize = 3;
-const MOST_ROUNDS: usize = 5;
-const ROWS_PER_COLUMN: usize = 4;
-const MOST_COLUMNS: usize = 250;
 /// Noise of this size is added to the target, so that an exact law leaves noise to test against, not rounding.
 const DITHER: f64 = 2e-5;
 
@@ -49,8 +28,8 @@ pub(super) struct Model<'a> {
     pub terms: Vec<Term>,
     /// The best model from the target's node alone.
     pub own_terms: Vec<Term>,
-    /// The pool's columns that stand for hidden drivers, if the model needs them.
-    pub factors: Vec<usize>,
+    /// The pool's column of the noise that all variables share, if there is any.
+    pub shared_noise: Vec<usize>,
     /// How many of `terms` may not be dropped.
     fixed: usize,
     /// Sets of terms that may enter together.
@@ -87,37 +66,12 @@ impl<'a> Model<'a> {
     ) -> Result<(Self, Probed)> {
         let mut model = Self::from_own_past(ground, target, node.clone(), block_count, reach)?;
         let mut probed = model.grow()?;
-        // They come last, since a factor may also be the echo of a parent of all.
-        if !model.lacks_history() && model.admit_factors()? {
+        // Shared noise hides weak parents. The terms that it makes redundant stay, for the plain test of prediction.
+        if let Some(noise) = ground.shared_noise.filter(|_| !model.lacks_history()) {
+            (model.shared_noise, model.fixed) = (model.pool.add_series(&[noise.outside(&node)]), model.terms.len());
             probed = model.grow()?;
         }
         Ok((model, probed))
-    }
-
-    /// Takes the hidden drivers' stand-ins in if any of them keeps its place against the model's terms. The terms that
-    /// they make redundant stay all the same, since the plain test of prediction needs them.
-    fn admit_factors(&mut self) -> Result<bool> {
-        let Ground { factors: Some(factors), features, window, .. } = self.ground else { return Ok(false) };
-        let (columns, terms) = (factors.columns(&self.node, features, window), self.terms.clone());
-        let width = columns.iter().map(Vec::len).chain(terms.iter().map(Term::width)).sum::<usize>();
-        if width > self.pool.rows / ROWS_PER_COLUMN {
-            return Ok(false);
-        }
-        let places: Vec<Vec<usize>> = columns.iter().map(|columns| self.pool.add_series(columns)).collect();
-        self.factors = places.concat();
-        self.drop_terms()?;
-        let kept = self.fit(&self.terms, &self.factors)?.neg_log_p_of_dropping(&places);
-        self.terms = terms;
-        if kept.into_iter().all(|neg_log_p| neg_log_p <= -STAYING_LEVEL.ln()) {
-            self.factors.clear();
-        }
-        // Shared noise hides weak parents, so it is taken out too.
-        self.factors
-            .extend(factors.shared_noise(&self.node).into_iter().flat_map(|noise| self.pool.add_series(&[noise])));
-        if !self.factors.is_empty() {
-            self.fixed = self.terms.len();
-        }
-        Ok(!self.factors.is_empty())
     }
 
     fn from_own_past(
@@ -145,17 +99,15 @@ impl<'a> Model<'a> {
             blocks,
             terms,
             own_terms,
-            factors: Vec::new(),
+            shared_noise: Vec::new(),
             fixed,
             offers,
             reach,
         };
-        let mut offers: Vec<_> = [BEND, FINE, MEMORY, FINE_MEMORY].map(|of| vec![Term::new(target, 1, of)]).into();
-        for sibling in model.node.clone().filter(|&variable| variable != target) {
-            let past: Vec<Term> = (1..=window.own.min(3)).map(|lag| Term::new(sibling, lag, VALUE)).collect();
-            offers.extend([past[..1].to_vec(), past]);
-        }
-        model.offer(offers)?;
+        let lags = 1..=window.own.min(CONSTANTS.nonlinear_lags);
+        let bends = lags.clone().map(|lag| (lag, BEND));
+        let memories = [(1, MEMORY), (1, FINE_MEMORY), (*lags.end(), MEMORY)];
+        model.offer(bends.chain(memories).map(|(lag, features)| vec![Term::new(target, lag, features)]).collect())?;
         model.add_terms()?;
 
         let residuals = model.pool.residuals(model.fit(&model.terms, &[])?);
@@ -170,15 +122,10 @@ impl<'a> Model<'a> {
     /// Alternates between shortlisting sources and selecting among them, until the model stands.
     fn grow(&mut self) -> Result<Probed> {
         let mut probed = self.probe_all()?;
-        for round in 1..=MOST_ROUNDS {
-            self.shortlist_sources(&probed, if round == 1 { SHORTLIST } else { 2 * SHORTLIST })?;
-            // Where delays are expected they compete from the start. Elsewhere one search at the end is enough.
-            let expects_delays = self.reach >= self.ground.window.last;
-            if expects_delays {
-                self.shortlist_delays(&probed.residuals)?;
-            }
+        for round in 1..=CONSTANTS.rounds {
+            self.shortlist_sources(&probed)?;
             let mut changed = self.select()?;
-            if !expects_delays && (!changed || round == MOST_ROUNDS) && self.shortlist_delays(&probed.residuals)? {
+            if (!changed || round == CONSTANTS.rounds) && self.shortlist_delays(&probed.residuals)? {
                 changed |= self.select()?;
             }
             if !changed || self.lacks_history() {
@@ -190,7 +137,7 @@ impl<'a> Model<'a> {
     }
 
     fn probe_all(&mut self) -> Result<Probed> {
-        let fit = self.fit(&self.terms, &self.factors)?;
+        let fit = self.fit(&self.terms, &self.shared_noise)?;
         self.sweep.cover(&self.pool, self.gating_parents(), &fit.columns);
         Ok(self.probe(fit, 0..self.ground.features.variables()))
     }
@@ -226,28 +173,29 @@ impl<'a> Model<'a> {
                 parents.push(factor.variable);
             }
         }
-        parents.truncate(GATING_PARENTS);
+        parents.truncate(CONSTANTS.gating_parents);
         parents
     }
 
-    /// One test for each of [`Effect::ALL`].
-    pub fn tests(&self, probed: &Probed, source: usize) -> [Test; 6] {
+    /// One test for each kind of effect.
+    pub fn tests(&self, probed: &Probed, source: usize) -> Vec<Test> {
         let (parents, leverage) = (self.sweep.parents.len(), self.leverage(&probed.residuals));
-        Effect::ALL.map(|effect| {
+        let test = |effect: &Effect| {
             Test::new(&probed.sums, probed.even.as_ref(), source, &effect.probes(parents), leverage, effect.share())
-        })
+        };
+        CONSTANTS.effects.iter().map(test).collect()
     }
 
     pub fn leverage(&self, model: &Residuals) -> f64 {
         model.fit.columns.len() as f64 / self.pool.rows as f64
     }
 
-    fn shortlist_sources(&mut self, probed: &Probed, most: usize) -> Result<()> {
+    fn shortlist_sources(&mut self, probed: &Probed) -> Result<()> {
         let mut shortlist: Vec<(f64, Vec<Vec<Term>>)> = Vec::new();
         for source in (0..self.ground.features.variables()).filter(|&source| source != self.target) {
             let (mut best, mut offers) = (f64::NEG_INFINITY, Vec::new());
-            for (effect, test) in Effect::ALL.into_iter().zip(self.tests(probed, source)) {
-                if test.neg_log_p() > -SHORTLIST_LEVEL.ln() {
+            for (effect, test) in CONSTANTS.effects.iter().zip(self.tests(probed, source)) {
+                if test.neg_log_p() > -CONSTANTS.term_level.ln() {
                     let terms = effect.terms(source, self.target, &self.sweep.parents, self.ground.window);
                     offers.extend(terms.into_iter().filter(|offer| !self.offers.contains(offer)));
                     best = best.max(test.evidence());
@@ -258,17 +206,17 @@ impl<'a> Model<'a> {
             }
         }
         shortlist.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.offer(shortlist.into_iter().take(most).flat_map(|(_, offers)| offers).collect())
+        self.offer(shortlist.into_iter().take(CONSTANTS.shortlist).flat_map(|(_, offers)| offers).collect())
     }
 
     /// Whether any delay looks promising.
     fn shortlist_delays(&mut self, model: &Residuals) -> Result<bool> {
         let searched = self.ground.window.searched();
-        let bar = (self.delay_choices() / DELAY_SHORTLIST_LEVEL).ln();
+        let bar = (self.delay_choices() / CONSTANTS.term_level).ln();
         let found = delays::search(self.ground, &times(&model.values, &self.pool.weights));
         let mut offers = Vec::new();
-        for delay in found.into_iter().take(SHORTLIST).filter(|delay| delay.neg_log_p > bar) {
-            let around = delay.lag.saturating_sub(DELAY_SLACK)..=delay.lag + DELAY_SLACK;
+        for delay in found.into_iter().take(CONSTANTS.shortlist).filter(|delay| delay.neg_log_p > bar) {
+            let around = delay.lag.saturating_sub(CONSTANTS.delay_slack)..=delay.lag + CONSTANTS.delay_slack;
             for lag in around.filter(|lag| searched.contains(lag)) {
                 let [value, bend] = [VALUE, BEND].map(|features| Term::new(delay.variable, lag, features));
                 offers.extend([vec![value.clone()], vec![value, bend]]);
@@ -309,9 +257,9 @@ impl<'a> Model<'a> {
     }
 
     fn add_terms(&mut self) -> Result<()> {
-        let most = MOST_COLUMNS.min(self.pool.rows / ROWS_PER_COLUMN);
+        let most = CONSTANTS.most_columns.min(self.pool.rows / CONSTANTS.rows_per_column);
         loop {
-            let fit = self.fit(&self.terms, &self.factors)?;
+            let fit = self.fit(&self.terms, &self.shared_noise)?;
             let width = |terms: &[&Term]| terms.iter().map(|term| term.width()).sum::<usize>();
             let fresh: Vec<Vec<&Term>> = (self.offers.iter())
                 .map(|offer| offer.iter().filter(|term| !self.terms.contains(term)).collect::<Vec<_>>())
@@ -326,7 +274,7 @@ impl<'a> Model<'a> {
             };
             let terms: Vec<Term> = terms.iter().map(|&term| term.clone()).collect();
             self.terms.extend_from_slice(&terms);
-            if margin > STRONG {
+            if margin > CONSTANTS.strong_parent {
                 self.offer(terms.iter().flat_map(|term| self.refinements(term)).collect())?;
             }
         }
@@ -335,11 +283,11 @@ impl<'a> Model<'a> {
     /// The -log p that a term needs to enter.
     fn entry_bar(&self, term: &Term) -> f64 {
         if self.is_delayed(term) {
-            (self.delay_choices() / DELAY_LEVEL).ln()
+            (self.delay_choices() / CONSTANTS.term_level).ln()
         } else if term.factors().all(|factor| self.node.contains(&factor.variable)) {
-            -OWN_LEVEL.ln()
+            -CONSTANTS.term_level.ln()
         } else {
-            (self.ground.features.variables() as f64 / SOURCE_LEVEL).ln()
+            (self.ground.features.variables() as f64 / CONSTANTS.source_level).ln()
         }
     }
 
@@ -348,20 +296,13 @@ impl<'a> Model<'a> {
         let (window, target, mut offers) = (self.ground.window, self.target, Vec::new());
         let alone = |factor| vec![Term(factor, None)];
         if self.is_delayed(term) {
-            let lags = [term.0.lag - 1, term.0.lag + 1].into_iter().filter(|lag| window.searched().contains(lag));
-            offers.extend(lags.map(|lag| alone(Factor { lag, ..term.0.clone() })));
-            offers.extend(ECHO_SPANS.map(|span| alone(Factor { span, ..term.0.clone() })));
+            offers.extend(CONSTANTS.echo_spans.iter().map(|&span| alone(Factor { span, ..term.0.clone() })));
         }
         for factor in term.factors() {
             let with = |features| alone(Factor { features, ..factor.clone() });
             offers.extend((factor.features == BEND).then(|| with(FINE)));
-            if factor.lag == window.first && factor.variable != target {
-                let parents = self.gating_parents();
-                offers.extend(
-                    Effect::ALL.iter().flat_map(|effect| effect.terms(factor.variable, target, &parents, window)),
-                );
-                offers.extend((window.near > 2).then(|| with(MEMORY)));
-            }
+            let is_latest = factor.lag == window.first && factor.variable != target;
+            offers.extend((is_latest && window.near > 2).then(|| with(MEMORY)));
         }
         offers
     }
@@ -370,9 +311,10 @@ impl<'a> Model<'a> {
         loop {
             let free = &self.terms[self.fixed..];
             let places: Vec<_> = free.iter().map(|term| self.pool.places([term])).collect();
-            let neg_log_ps = self.fit(&self.terms, &self.factors)?.neg_log_p_of_dropping(&places);
+            let neg_log_ps = self.fit(&self.terms, &self.shared_noise)?.neg_log_p_of_dropping(&places);
             let choices = |term| if self.is_delayed(term) { self.delay_choices() } else { 1.0 };
-            let margins = free.iter().zip(neg_log_ps).map(|(term, kept)| kept - (choices(term) / STAYING_LEVEL).ln());
+            let margins =
+                free.iter().zip(neg_log_ps).map(|(term, kept)| kept - (choices(term) / CONSTANTS.term_level).ln());
             match margins.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
                 Some((weakest, margin)) if margin < 0.0 => self.terms.remove(self.fixed + weakest),
                 _ => return Ok(()),
@@ -380,7 +322,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    pub fn fit<'t>(&self, terms: impl IntoIterator<Item = &'t Term>, factors: &[usize]) -> Result<Fit> {
-        self.pool.fit([CONSTANT].into_iter().chain(factors.iter().copied()).chain(self.pool.places(terms)).collect())
+    pub fn fit<'t>(&self, terms: impl IntoIterator<Item = &'t Term>, others: &[usize]) -> Result<Fit> {
+        self.pool.fit([CONSTANT].into_iter().chain(others.iter().copied()).chain(self.pool.places(terms)).collect())
     }
 }

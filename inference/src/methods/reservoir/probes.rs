@@ -3,8 +3,9 @@
 //! A *probe* is one feature of a source, possibly times a *gate*: a feature of the target or of one of its parents.
 //! If the model lacks nothing from the source, the probe is uncorrelated with the model's residual.
 
+use super::constants::CONSTANTS;
 use super::features::{BEND, Features, GATE, LEVEL, MOTION, VALUE};
-use super::terms::{Factor, Term};
+use super::terms::{Effect, Factor, Term};
 use super::window::Window;
 use reslink_common::Matrix;
 use reslink_numerics::vectors::dot;
@@ -29,11 +30,6 @@ pub(super) const LATEST: usize = 2;
 pub(super) const INSTANT: Range<usize> = 2..6;
 pub(super) const STORED_LEVEL: Range<usize> = 6..7;
 pub(super) const STORED_MOTION: Range<usize> = 6..8;
-/// Drift is what is slower than this share of the recording.
-const DRIFT_SPAN: f64 = 0.005;
-/// A feature that keeps this share of its trailing mean over that span, or more, has all of the mean removed.
-const PERSISTENT: f64 = 0.5;
-const MANY_TRIALS: usize = 20;
 
 /// Stored feature and variable (the variable running fastest) by predicted row.
 pub(super) struct Probes {
@@ -72,45 +68,28 @@ impl Probes {
 /// A probe that forgets quickly does not share their wandering, and is still a function of the source's past.
 fn without_drift(feature: &[f32], window: &Window) -> Vec<f64> {
     let mut values: Vec<f64> = feature.iter().map(|&value| f64::from(value)).collect();
-    let span = (DRIFT_SPAN * values.len() as f64).max(2.0);
+    let span = (CONSTANTS.drift_span * values.len() as f64).max(2.0);
     let (mut trailing, rate) = (values.clone(), span.recip());
     for row in (1..values.len()).filter(|&row| window.age[row] > 0) {
         trailing[row] = (1.0 - rate) * trailing[row - 1] + rate * values[row - 1];
     }
     // Many trials cannot wander together, unless they were cut from one recording and the drift outlasts them.
-    let trial = if window.trials >= MANY_TRIALS { values.len() / window.trials } else { 0 };
+    let trial = if window.trials >= CONSTANTS.many_trials { values.len() / window.trials } else { 0 };
     let (later, earlier) = (&values[trial + span as usize..], &trailing[..values.len() - trial - span as usize]);
     let (shared, total) = (dot(later, earlier), dot(earlier, earlier).max(f64::MIN_POSITIVE));
-    let persistence = (shared / total / PERSISTENT).clamp(0.0, 1.0);
+    let persistence = (shared / total / CONSTANTS.persistent).clamp(0.0, 1.0);
     values.iter_mut().zip(trailing).for_each(|(value, trailing)| *value -= persistence * trailing);
     let scale = (dot(&values, &values) / values.len() as f64).sqrt().max(f64::MIN_POSITIVE).recip();
     values.iter_mut().for_each(|value| *value *= scale);
     values
 }
 
-/// The kinds of effect that a source is tested for. Each includes the source's latest value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Effect {
-    Linear,
-    /// Through the other near lags.
-    Lagged,
-    Bent,
-    /// In proportion to the target's level.
-    Scaled,
-    /// Depending on the target's state in any smooth way.
-    Gated,
-    /// In proportion to the level of another parent.
-    Joint,
-}
-
 impl Effect {
-    pub const ALL: [Self; 6] = [Self::Linear, Self::Lagged, Self::Bent, Self::Scaled, Self::Gated, Self::Joint];
-
     /// Its share of a test's level. The simplest effect is the likeliest.
     pub fn share(self) -> f64 {
         match self {
-            Self::Linear => 0.5,
-            _ => 0.1,
+            Self::Linear => CONSTANTS.linear_share,
+            _ => CONSTANTS.other_share,
         }
     }
 

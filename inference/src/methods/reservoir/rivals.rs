@@ -1,9 +1,9 @@
 //! Tells direct links from pairs that merely predict.
 //!
 //! No model sees its target's drivers exactly: sensors add noise, rows are far apart, some drivers are not recorded, and
-//! a fitted law has errors. An unlinked source can make up for a little of that, if it is tied to the target or to one of
-//! its drivers. Its effect is then a fraction of a product of other effects that have been measured. So each [`Rival`]
-//! adds a variance to the effect of a pair without a link: its product, times a coefficient.
+//! a fitted law has errors. An unlinked source can make up for a little of that. Its effect is then a fraction of a
+//! product of other effects that have been measured. So each [`Rival`] adds a variance to the effect of a pair without
+//! a link: its product, times a coefficient.
 //!
 //! The coefficients are fitted to all pairs together, as a mixture of that null and of real links, which makes this an
 //! empirical null (Efron, 2004) with a structure. They start at the most that is plausible, and fall as far as the
@@ -11,82 +11,30 @@
 //! no more false links.
 
 use super::chi_squared::two_tails;
+use super::constants::CONSTANTS;
 use super::same_step::{Correlation, Pair};
 use super::size::Size;
+use reslink_numerics::vectors::quantile;
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
-/// An effect or a correlation explains others from this many standard errors on.
-const PLAIN: f64 = 3.3;
-/// Of the strongest effects into and out of a node, so that the work stays linear in the pairs.
-const MOST_ROUTES: usize = 32;
-/// A rival's real size varies from pair to pair, with heavier tails than the normal's. Tests widen its deviation by this.
-const SAFETY: f64 = 2.0;
-/// The weight of the starting coefficients in the fit, in pairs.
-const PRIOR_WEIGHT: f64 = 0.04;
-const FITTING_STEPS: usize = 8;
-/// The rivals that touch all pairs are kept if they add this much to the log likelihood.
-const LEAST_GAIN: f64 = 1.0;
-/// Real links have deviates from a Cauchy distribution of this scale, thinned within this distance of 0.
-const LINK_SCALE: f64 = 6.0;
-const LINK_FLOOR: f64 = 2.0;
-/// The share of pairs that are real links: at first, and at least and at most.
-const LINKED: [f64; 3] = [0.15, 0.02, 0.6];
+/// Of the strongest effects into a node, so that the work stays linear in the pairs.
+const MOST_DRIVERS: usize = 32;
+const COUNT: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Rival {
-    /// The source is linked with a driver of the target, and so knows of that driver's state.
-    Neighbour,
-    /// The source resembles a driver of the target, as synchronised nodes do.
-    Resemblance,
-    /// The source moves with a driver of the target within a row.
-    SourceMixing,
-    /// The source drives a node that moves with the target within a row.
-    TargetMixing,
-    /// The target drives the source, which so recalls the target's state.
-    Reverse,
-    /// The two move together within a row.
+    /// The source drives a driver of the target, and so knows more of its state than the recording shows.
+    Path,
+    /// The two move together within a row, as a common cause or crosstalk makes them.
     CommonCause,
     /// The model of a stronger effect on the target is not exact.
     ModelError,
-    /// What all pairs share.
+    /// Measurement noise and hidden nodes leave faint copies of the network's effects on all pairs.
     Background,
 }
 
-const COUNT: usize = 8;
-
 impl Rival {
-    pub const ALL: [Self; COUNT] = [
-        Self::Neighbour,
-        Self::Resemblance,
-        Self::SourceMixing,
-        Self::TargetMixing,
-        Self::Reverse,
-        Self::CommonCause,
-        Self::ModelError,
-        Self::Background,
-    ];
-
-    /// Whether it needs a driver of the target, and so leaves the ranking of that driver alone.
-    fn is_through_driver(self) -> bool {
-        matches!(self, Self::Neighbour | Self::Resemblance | Self::SourceMixing | Self::ModelError)
-    }
-
-    fn touches_all_pairs(self) -> bool {
-        matches!(self, Self::CommonCause | Self::Background)
-    }
-
-    /// The largest plausible deviation of a false effect, as a share of the rival's product.
-    fn most(self) -> f64 {
-        match self {
-            Self::Neighbour => 0.18,
-            Self::Resemblance => 0.1,
-            Self::SourceMixing => 0.35,
-            Self::TargetMixing => 0.35,
-            Self::Reverse => 0.06,
-            Self::CommonCause => 0.12,
-            Self::ModelError => 0.13,
-            Self::Background => 0.02,
-        }
-    }
+    pub const ALL: [Self; COUNT] = [Self::Path, Self::CommonCause, Self::ModelError, Self::Background];
 }
 
 /// What was measured of every ordered pair of nodes.
@@ -95,15 +43,14 @@ pub(super) struct Effects {
     /// At `source * nodes + target`, and 0 where nothing was measured.
     pub sizes: Vec<Size>,
     pub same_step: Vec<Pair>,
-    /// The mean absolute correlation of the two nodes' values.
-    pub correlations: Vec<f64>,
 }
 
 pub(super) struct Rivals<'a> {
     effects: &'a Effects,
-    /// For each node: its plain drivers and its plain targets, the strongest first.
+    /// For each node: its clear drivers, the strongest first.
     drivers: Vec<Vec<usize>>,
-    targets: Vec<Vec<usize>>,
+    /// The size of the network's strong effects.
+    strong: f64,
     /// Each rival's variance for a product of 1.
     coefficients: [f64; COUNT],
 }
@@ -115,50 +62,38 @@ pub(super) struct Verdict {
     /// The same, from chance and from the rivals that act through a driver of the target.
     pub variance_through_drivers: f64,
     pub p: f64,
-    /// The rival that adds the most, and the third node that it acts through.
+    /// The rival that adds the most, and the driver that it acts through.
     pub likeliest: (Rival, Option<usize>),
 }
 
-/// One rival's squared product for one pair, and the third node that has the largest part in it.
-#[derive(Clone, Copy, Default)]
-struct Product {
-    total: f64,
-    largest: f64,
-    through: Option<usize>,
-}
-
-impl Product {
-    fn add(&mut self, part: f64, through: Option<usize>) {
-        self.total += part;
-        if part > self.largest {
-            (self.largest, self.through) = (part, through);
-        }
-    }
-}
+/// One rival's squared product for one pair, and the driver that has the largest part in it.
+type Product = (f64, Option<usize>);
 
 impl<'a> Rivals<'a> {
     pub fn fit(effects: &'a Effects) -> Self {
         let nodes = effects.nodes;
-        let strongest = |z: &dyn Fn(usize) -> f64| {
-            let mut plain: Vec<usize> = (0..nodes).filter(|&other| z(other) > PLAIN).collect();
-            plain.sort_by(|&a, &b| z(b).total_cmp(&z(a)));
-            plain.truncate(MOST_ROUTES);
-            plain
+        let drivers_of = |target| {
+            let mut clear = Vec::from_iter((0..nodes).filter(|&source| effects.size(source, target).is_clear()));
+            clear.sort_by(|&a, &b| effects.size(b, target).z.total_cmp(&effects.size(a, target).z));
+            clear.truncate(MOST_DRIVERS);
+            clear
         };
-        let drivers = (0..nodes).map(|node| strongest(&|other| effects.size(other, node).z)).collect();
-        let targets = (0..nodes).map(|node| strongest(&|other| effects.size(node, other).z)).collect();
-        let mut rivals = Self { effects, drivers, targets, coefficients: [0.0; COUNT] };
+        let clear = Vec::from_iter(effects.sizes.iter().filter(|size| size.is_clear()).map(|size| size.f));
+        let strong = if clear.is_empty() { 0.0 } else { quantile(clear, CONSTANTS.strong_quantile) };
+        let drivers = (0..nodes).map(drivers_of).collect();
+        let mut rivals = Self { effects, drivers, strong, coefficients: [0.0; COUNT] };
         let pairs = (0..nodes * nodes)
             .map(|pair| (pair / nodes, pair % nodes))
             .filter(|&(source, target)| effects.size(source, target).variance > 0.0);
         let observe = |(source, target)| {
-            (effects.size(source, target).z as f32, rivals.products(source, target).map(|product| product.total as f32))
+            (effects.size(source, target).z as f32, rivals.products(source, target).map(|product| product.0 as f32))
         };
-        let (pairs, most) = (Vec::from_iter(pairs.map(observe)), |rival: Rival| rival.most().powi(2));
-        // A wide null for all pairs can swallow the real links, and no single step of the fit leads out of that.
-        let narrow = Rival::ALL.map(|rival| if rival.touches_all_pairs() { 0.0 } else { most(rival) });
-        let (all, few) = (fit_mixture(&pairs, Rival::ALL.map(most)), fit_mixture(&pairs, narrow));
-        rivals.coefficients = if all.1 >= few.1 + LEAST_GAIN { all.0 } else { few.0 };
+        let (pairs, mut most) = (Vec::from_iter(pairs.map(observe)), CONSTANTS.largest_rivals.map(|size| size * size));
+        let all = fit_mixture(&pairs, most);
+        // Under shared noise this rival can swallow the real links, and no single step of the fit leads out of that.
+        most[Rival::CommonCause as usize] = 0.0;
+        let others = fit_mixture(&pairs, most);
+        rivals.coefficients = if all.1 >= others.1 + CONSTANTS.least_gain { all.0 } else { others.0 };
         rivals
     }
 
@@ -169,103 +104,74 @@ impl<'a> Rivals<'a> {
 
     pub fn judge(&self, source: usize, target: usize) -> Verdict {
         let products = self.products(source, target);
-        let variances: [f64; COUNT] = std::array::from_fn(|at| self.coefficients[at] * products[at].total);
+        let variances: [f64; COUNT] = std::array::from_fn(|at| self.coefficients[at] * products[at].0);
         let most = (0..COUNT).max_by(|&a, &b| variances[a].total_cmp(&variances[b])).unwrap_or_default();
         let added: f64 = variances.iter().sum();
-        let p = two_tails(self.effects.size(source, target).z / (1.0 + SAFETY.powi(2) * added).sqrt());
-        let through_drivers = Rival::ALL.iter().zip(variances).filter(|(rival, _)| rival.is_through_driver());
-        let variance_through_drivers = 1.0 + through_drivers.map(|(_, variance)| variance).sum::<f64>();
         Verdict {
             variance: 1.0 + added,
-            variance_through_drivers,
-            p,
-            likeliest: (Rival::ALL[most], products[most].through),
+            variance_through_drivers: 1.0 + variances[Rival::Path as usize] + variances[Rival::ModelError as usize],
+            p: two_tails(self.effects.size(source, target).z / (1.0 + CONSTANTS.widening.powi(2) * added).sqrt()),
+            likeliest: (Rival::ALL[most], products[most].1),
         }
     }
 
-    /// In units of the variance of the pair's effect. Only a stronger effect can explain a weaker one.
+    /// In units of the variance of the pair's effect. Only a stronger driver can explain a weaker one.
     fn products(&self, source: usize, target: usize) -> [Product; COUNT] {
-        let (effects, own, mut products) =
-            (self.effects, self.effects.size(source, target), [Product::default(); COUNT]);
-        let mut add = |rival: Rival, part: f64, through| products[rival as usize].add(part / own.variance, through);
-        let share = |from, to| Some(effects.size(from, to)).filter(|size| size.z > PLAIN).map_or(0.0, Size::share);
-        let mixing = |a, b| {
-            Some(effects.pair(a, b).partial)
-                .filter(|partial| partial.z > PLAIN)
-                .map_or(0.0, |partial| partial.r.powi(2))
-        };
-        let mut strongest: Option<(f64, usize)> = None;
-        for &driver in
-            self.drivers[target].iter().filter(|&&driver| driver != source && effects.size(driver, target).z >= own.z)
-        {
-            let effect = effects.size(driver, target).f.powi(2);
-            add(Rival::Neighbour, (share(source, driver) + share(driver, source)) * effect, Some(driver));
-            add(
-                Rival::Resemblance,
-                effects.correlations[source * effects.nodes + driver].powi(2) * effect,
-                Some(driver),
-            );
-            add(Rival::SourceMixing, mixing(source, driver) * effect, Some(driver));
-            strongest = strongest.filter(|most| most.0 >= effect).or(Some((effect, driver)));
-        }
-        strongest.into_iter().for_each(|(effect, driver)| add(Rival::ModelError, effect, Some(driver)));
-        for &driven in self.targets[source].iter().filter(|&&driven| effects.size(source, driven).z >= own.z) {
-            add(Rival::TargetMixing, share(source, driven) * mixing(driven, target), Some(driven));
-        }
-        if effects.size(target, source).z >= own.z {
-            add(Rival::Reverse, share(target, source), None);
-        }
+        let (effects, own) = (self.effects, self.effects.size(source, target));
+        let stronger = (self.drivers[target].iter().map(|&driver| (effects.size(driver, target), driver)))
+            .filter(|&(size, driver)| driver != source && size.z >= own.z)
+            .map(|(size, driver)| (size.f.powi(2), driver));
+        let paths = stronger.clone().filter_map(|(effect, driver)| {
+            let first = effects.size(source, driver);
+            first.is_clear().then(|| (first.share() * effect, driver))
+        });
+        let by_size = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0);
+        let path = (paths.clone().map(|path| path.0).sum(), paths.max_by(by_size).map(|path| path.1));
+        let model_error = stronger.max_by(by_size).map_or((0.0, None), |(effect, driver)| (effect, Some(driver)));
         // What chance alone would give is taken off.
-        let Correlation { r, z } = effects.pair(source, target).marginal;
-        add(Rival::CommonCause, if z > 1.0 { r * r * (1.0 - z.powi(-2)) } else { 0.0 }, None);
-        add(Rival::Background, 1.0, None);
-        products
+        let Correlation { r, z } = effects.same_step[source * effects.nodes + target].marginal;
+        let common_cause = (if z > 1.0 { r * r * (1.0 - z.powi(-2)) } else { 0.0 }, None);
+        [path, common_cause, model_error, (self.strong.powi(2), None)]
+            .map(|(size, through)| (size / own.variance, through))
     }
 }
 
 impl Effects {
-    fn size(&self, source: usize, target: usize) -> Size {
+    pub fn size(&self, source: usize, target: usize) -> Size {
         self.sizes[source * self.nodes + target]
-    }
-
-    fn pair(&self, a: usize, b: usize) -> Pair {
-        self.same_step[a * self.nodes + b]
     }
 }
 
 /// The rivals' coefficients, up to `most`, and the last step's log likelihood. They come by expectation-maximisation from
 /// each pair's deviate and squared products.
 fn fit_mixture(pairs: &[(f32, [f32; COUNT])], most: [f64; COUNT]) -> ([f64; COUNT], f64) {
-    let (mut coefficients, mut linked, mut log_likelihood) = (most, LINKED[0], 0.0);
-    for _ in 0..FITTING_STEPS {
+    let (mut coefficients, mut linked, mut log_likelihood) = (most, CONSTANTS.linked_share, 0.0);
+    for _ in 0..CONSTANTS.fitting_steps {
         log_likelihood = 0.0;
         let (mut seen, mut expected, mut unlinked) = ([0.0; COUNT], [0.0; COUNT], 0.0);
         for (z, products) in pairs {
             let (square, products) = (f64::from(*z).powi(2), products.map(f64::from));
-            let variance = 1.0
-                + products.iter().zip(coefficients).map(|(product, coefficient)| product * coefficient).sum::<f64>();
-            let as_null =
-                (1.0 - linked) * (-square / variance / 2.0).exp() / (std::f64::consts::FRAC_PI_2 * variance).sqrt();
+            let added: [f64; COUNT] = std::array::from_fn(|at| coefficients[at] * products[at]);
+            let variance = 1.0 + added.iter().sum::<f64>();
+            let as_null = (1.0 - linked) * (-square / variance / 2.0).exp() / (FRAC_PI_2 * variance).sqrt();
             let density = (as_null + linked * link_density(square)).max(f64::MIN_POSITIVE);
             let weight = as_null / density;
             (unlinked, log_likelihood) = (unlinked + weight, log_likelihood + density.ln());
             for at in 0..COUNT {
-                let part = weight * coefficients[at] * products[at] / variance;
+                let part = weight * added[at] / variance;
                 (seen[at], expected[at]) = (seen[at] + part * square / variance, expected[at] + part);
             }
         }
-        linked = (1.0 - unlinked / pairs.len() as f64).clamp(LINKED[1], LINKED[2]);
-        coefficients = std::array::from_fn(|at| {
-            ((coefficients[at] * seen[at] + PRIOR_WEIGHT * most[at]) / (expected[at] + PRIOR_WEIGHT)).min(most[at])
-        });
+        linked = 1.0 - unlinked / pairs.len() as f64;
+        // A rival on which no pair bears stays as it is.
+        for at in (0..COUNT).filter(|&at| expected[at] > 0.0) {
+            coefficients[at] = (coefficients[at] * seen[at] / expected[at]).min(most[at]);
+        }
     }
     (coefficients, log_likelihood)
 }
 
-/// Of a real link's deviate, given its square.
+/// Of a real link's deviate, given its square. It is 0 at 0, and has the tail of a Cauchy distribution.
 fn link_density(square: f64) -> f64 {
-    // What the thinning leaves of the Cauchy distribution.
-    const MASS: f64 = 0.76;
-    let cauchy = std::f64::consts::FRAC_2_PI / LINK_SCALE / (1.0 + square / LINK_SCALE.powi(2));
-    cauchy * (1.0 - (-square / 2.0 / LINK_FLOOR.powi(2)).exp()) / MASS
+    CONSTANTS.link_scale / FRAC_PI_4 * square / (square + CONSTANTS.link_scale.powi(2)).powi(2)
 }

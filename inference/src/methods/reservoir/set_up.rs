@@ -3,15 +3,21 @@
 //! Its results are the read-outs, and not the features that they give, which are sixteen times the size of the data.
 //! A process runs the reservoirs again for those variables that it did not fit itself.
 
-use super::factors::Factors;
+use super::constants::CONSTANTS;
 use super::features::{self, Features, Readouts, Ring};
 use super::flips::MOST_BLOCKS;
 use super::ground::Ground;
 use super::probes::{self, Probes};
+use super::shared_noise::SharedNoise;
 use super::window::Window;
+use crate::linear::innovations;
 use crate::{Lags, Result, Study};
+use rand::RngExt;
+use rand_distr::StandardNormal;
 use reslink_numerics::for_each;
+use reslink_numerics::vectors::dot;
 use reslink_tasks::{Cost, Fault, Stage};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -35,11 +41,19 @@ pub(super) struct SetUp {
     fitted_here: Arc<[Mutex<Option<Vec<f32>>>]>,
 }
 
+/// What turns one variable into its features.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Variable {
+    readouts: Readouts,
+    /// In standard deviations.
+    pub added_noise: f64,
+}
+
 /// The set-up with its results. Only a process that runs targets lays them out.
 pub(super) struct Fitted {
     pub set_up: SetUp,
-    readouts: Vec<Readouts>,
-    laid_out: OnceLock<(Features, Probes, Option<Factors>)>,
+    pub variables: Vec<Variable>,
+    laid_out: OnceLock<(Features, Probes, Option<SharedNoise>)>,
 }
 
 impl SetUp {
@@ -48,13 +62,34 @@ impl SetUp {
         Ok(Self { fitted_here: study.recording.variables.iter().map(|_| Mutex::default()).collect(), study, window })
     }
 
-    /// Without read-outs it serves only for estimates.
-    pub fn fitted(&self, readouts: Vec<Readouts>) -> Fitted {
-        Fitted { set_up: self.clone(), readouts, laid_out: OnceLock::new() }
+    /// Without variables it serves only for estimates.
+    pub fn fitted(&self, variables: Vec<Variable>) -> Fitted {
+        Fitted { set_up: self.clone(), variables, laid_out: OnceLock::new() }
     }
 
     pub fn blocks(&self) -> usize {
         self.window.rows_with(self.window.last.max(self.window.reach)).min(MOST_BLOCKS)
+    }
+
+    /// A smooth signal without noise foretells itself, and with that whatever drives it (Takens's theorem). A model would
+    /// be left with the error of its own shape, which any node can help with. A little noise makes drivers matter again.
+    fn noise_needed(&self, variable: usize) -> f64 {
+        let (recording, lags) = (&self.study.recording, self.window.own);
+        let values = recording.standardised_column(variable);
+        let left = innovations(&values, &recording.segments, lags, 1);
+        let rows = recording.interior(lags, 0).into_iter().flatten();
+        let changes = Vec::from_iter(rows.map(|row| values[row] - values[row - 1]));
+        let [left, change] = [&left, &changes].map(|of| (dot(of, of) / changes.len() as f64).sqrt());
+        if left < CONSTANTS.noise_free * change { CONSTANTS.added_noise * change } else { 0.0 }
+    }
+
+    fn input(&self, variable: usize, noise: f64) -> Vec<f64> {
+        let mut values = self.study.recording.standardised_column(variable);
+        if noise > 0.0 {
+            let mut stream = self.study.seed.stream("reservoir noise", &[variable]);
+            values.iter_mut().for_each(|value| *value += noise * stream.sample::<f64, _>(StandardNormal));
+        }
+        values
     }
 
     fn variable_seconds(&self) -> f64 {
@@ -71,7 +106,7 @@ impl SetUp {
 }
 
 impl Stage for SetUp {
-    type Part = Vec<Readouts>;
+    type Part = Vec<Variable>;
     type Output = Fitted;
 
     fn task_count(&self) -> usize {
@@ -87,20 +122,20 @@ impl Stage for SetUp {
         (self.study.recording.values.len() * features::COUNT * size_of::<f32>()) as u64
     }
 
-    fn run(&self, task: usize) -> Result<Vec<Readouts>, Fault> {
+    fn run(&self, task: usize) -> Result<Vec<Variable>, Fault> {
         let ring = Ring::new(self.study.seed);
         let fit = |variable| {
-            let (readouts, columns) =
-                Readouts::fit(&self.study.recording.standardised_column(variable), &self.window, &ring);
+            let added_noise = self.noise_needed(variable);
+            let (readouts, columns) = Readouts::fit(&self.input(variable, added_noise), &self.window, &ring);
             if let Ok(mut kept) = self.fitted_here[variable].lock() {
                 *kept = Some(columns);
             }
-            readouts
+            Variable { readouts, added_noise }
         };
         Ok(self.variables(task).map(fit).collect())
     }
 
-    fn combine(&self, parts: Vec<Vec<Readouts>>) -> Result<Fitted, Fault> {
+    fn combine(&self, parts: Vec<Vec<Variable>>) -> Result<Fitted, Fault> {
         Ok(self.fitted(parts.into_iter().flatten().collect()))
     }
 }
@@ -108,19 +143,19 @@ impl Stage for SetUp {
 impl Fitted {
     pub fn ground(&self) -> Ground<'_> {
         let SetUp { study, window, fitted_here } = &self.set_up;
-        let (features, probes, factors) = self.laid_out.get_or_init(|| {
-            let (ring, mut columns) = (Ring::new(study.seed), vec![Vec::new(); self.readouts.len()]);
+        let (features, probes, shared_noise) = self.laid_out.get_or_init(|| {
+            let (ring, mut columns) = (Ring::new(study.seed), vec![Vec::new(); self.variables.len()]);
             for_each(columns.iter_mut().enumerate().collect(), |(variable, columns)| {
                 let kept = fitted_here[variable].try_lock().ok().and_then(|mut kept| kept.take());
-                let again =
-                    || self.readouts[variable].apply(&study.recording.standardised_column(variable), window, &ring);
+                let Variable { readouts, added_noise } = &self.variables[variable];
+                let again = || readouts.apply(&self.set_up.input(variable, *added_noise), window, &ring);
                 *columns = kept.unwrap_or_else(again);
             });
             let features = Features::new(columns);
-            let (probes, factors) = (Probes::new(&features, window), Factors::find(&features, window));
-            (features, probes, factors)
+            let probes = Probes::new(&features, window);
+            (features, probes, SharedNoise::find(&study.recording, window.own))
         });
-        Ground { window, features, probes, factors: factors.as_ref(), gaps: &study.gaps, seed: study.seed }
+        Ground { window, features, probes, shared_noise: shared_noise.as_ref(), gaps: &study.gaps, seed: study.seed }
     }
 
     /// Of modelling one node and testing the links into it.

@@ -1,4 +1,5 @@
 use super::chi_squared::normal_deviate;
+use super::constants::CONSTANTS;
 use serde::{Deserialize, Serialize};
 
 /// How large an effect is, and how sure, in terms that any kind of effect has.
@@ -13,20 +14,16 @@ pub(super) struct Size {
 }
 
 impl Size {
-    pub fn of_test(neg_log_p: f64, rows: usize) -> Self {
-        Self::new(normal_deviate(neg_log_p), 0.0, rows)
-    }
-
-    /// For a source in the model, with the -log p of its likelihood ratio and its robust Wald statistic.
-    pub fn with_fit(self, ratio: f64, wald: f64, rows: usize) -> Self {
-        let ratio = normal_deviate(ratio);
-        Self::new(self.z.max(ratio.min(wald.max(0.0).sqrt())), ratio, rows)
-    }
-
-    /// The likelihood ratio's statistic is the rows times `ln(1 + f^2)`.
-    fn new(z: f64, ratio: f64, rows: usize) -> Self {
-        let square = (z.max(ratio).powi(2) / rows as f64).exp_m1();
+    /// A likelihood ratio's statistic is the rows times `ln(1 + f^2)`.
+    pub fn new(neg_log_p: f64, rows: usize) -> Self {
+        let z = normal_deviate(neg_log_p);
+        let square = (z * z / rows as f64).exp_m1();
         Self { z, f: square.sqrt(), variance: if z > 0.0 { square / (z * z) } else { (rows as f64).recip() } }
+    }
+
+    /// Whether it is sure enough to explain other effects.
+    pub fn is_clear(self) -> bool {
+        self.z > CONSTANTS.clear_effect
     }
 
     /// The partial correlation that goes with `f`, squared.

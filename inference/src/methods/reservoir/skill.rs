@@ -16,7 +16,6 @@ pub(super) struct Skill {
     pub own_error: f64,
     pub network_error: f64,
     pub columns: usize,
-    pub has_factors: bool,
     pub rows: usize,
     pub longest_lag: usize,
 }
@@ -30,7 +29,6 @@ impl Skill {
         Ok(Self {
             own_error: held_out_error(model, own)? / constant,
             network_error: held_out_error(model, &model.terms)? / constant,
-            has_factors: !model.factors.is_empty(),
             columns: model.terms.iter().map(Term::width).sum(),
             rows: model.pool.rows,
             longest_lag: model.terms.iter().flat_map(Term::factors).map(|factor| factor.lag).max().unwrap_or(0),

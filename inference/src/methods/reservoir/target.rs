@@ -1,22 +1,20 @@
 //! One task: every link into one node.
 
+use super::constants::CONSTANTS;
 use super::features::{BEND, VALUE};
 use super::flips::{self, LinkTest, MOST_BLOCKS, Test};
 use super::ground::Ground;
 use super::model::{Model, Probed};
-use super::pool::Residuals;
 use super::size::Size;
 use super::skill::Skill;
 use super::sweep::BlockSums;
 use super::terms::Term;
 use super::window::FEWEST_ROWS;
 use crate::{Evidence, Result, Study};
-use reslink_numerics::vectors::{dot, subtract, sum};
+use reslink_numerics::vectors::sum;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// The share of a link's level that all delays have together.
-const DELAY_SHARE: f64 = 0.1;
 /// A link's lag is the earliest that matters at least this much beside the one that matters most.
 const NOTABLE: f64 = 0.25;
 
@@ -29,6 +27,7 @@ pub(super) struct Part {
     pub skills: Vec<Skill>,
     /// For each of them too: the weighted residuals of its model, with 0 in the rows that were not fitted.
     pub innovations: Vec<Vec<f32>>,
+    pub noise_is_shared: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,11 +40,11 @@ pub(super) struct Incoming {
 /// The effect of one variable on another.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Measured {
-    /// The -log p of how much the source improves the prediction, with or without the factors.
+    /// The -log p of how much the source improves the prediction, with or without the shared noise.
     pub prediction: f64,
-    /// The same without them.
+    /// The same from the recorded past alone.
     pub plain: f64,
-    /// With or without the factors, whichever is less.
+    /// With or without the shared noise, whichever is less.
     pub size: Size,
     pub strength: f64,
     pub lag: usize,
@@ -83,7 +82,7 @@ pub(super) fn examine(ground: &Ground, study: &Study, target: usize) -> Result<P
     let evidence = flips::evidence(&tests, blocks, study)?;
     let links = sources.into_iter().zip(effects).zip(evidence);
     let links = links.map(|((source, effect), evidence)| Incoming { source, effect, evidence });
-    Ok(Part { links: links.collect(), skills, innovations })
+    Ok(Part { links: links.collect(), skills, innovations, noise_is_shared: ground.shared_noise.is_some() })
 }
 
 /// A target's model without one node.
@@ -92,30 +91,30 @@ struct NullModel<'a> {
     terms: Vec<&'a Term>,
     /// From the recorded past alone, for the plain test of prediction.
     plain: Probed,
-    /// With the stand-ins for hidden drivers too.
-    with_factors: Option<Probed>,
+    /// With the shared noise taken out.
+    without_noise: Option<Probed>,
 }
 
 impl<'a> NullModel<'a> {
     /// For all the nodes that the model does not use.
     fn whole(model: &'a Model, probed: Probed) -> Result<Self> {
-        let (plain, with_factors) = match model.factors.is_empty() {
+        let (plain, without_noise) = match model.shared_noise.is_empty() {
             true => (probed, None),
             false => (model.probe(model.fit(&model.terms, &[])?, 0..model.ground.features.variables()), Some(probed)),
         };
-        Ok(Self::new(model, model.terms.iter().collect(), plain, with_factors))
+        Ok(Self::new(model, model.terms.iter().collect(), plain, without_noise))
     }
 
     fn without(model: &'a Model, node: &Range<usize>) -> Result<Self> {
         let terms: Vec<&Term> = model.terms.iter().filter(|term| term.factor_in(node).is_none()).collect();
-        let probe = |factors| model.fit(terms.iter().copied(), factors).map(|fit| model.probe(fit, node.clone()));
-        let (plain, with_factors) =
-            (probe(&[])?, (!model.factors.is_empty()).then(|| probe(&model.factors)).transpose()?);
-        Ok(Self::new(model, terms, plain, with_factors))
+        let probe = |others| model.fit(terms.iter().copied(), others).map(|fit| model.probe(fit, node.clone()));
+        let (plain, without_noise) =
+            (probe(&[])?, (!model.shared_noise.is_empty()).then(|| probe(&model.shared_noise)).transpose()?);
+        Ok(Self::new(model, terms, plain, without_noise))
     }
 
-    fn new(model: &'a Model, terms: Vec<&'a Term>, plain: Probed, with_factors: Option<Probed>) -> Self {
-        Self { model, terms, plain: model.guard(plain), with_factors: with_factors.map(|probed| model.guard(probed)) }
+    fn new(model: &'a Model, terms: Vec<&'a Term>, plain: Probed, without_noise: Option<Probed>) -> Self {
+        Self { model, terms, plain: model.guard(plain), without_noise: without_noise.map(|probed| model.guard(probed)) }
     }
 
     /// Measures the effect of the variable `source`, and adds its tests to `link`.
@@ -124,15 +123,12 @@ impl<'a> NullModel<'a> {
         let used: Vec<&Term> = model.terms.iter().filter(|term| term.factor_in(&only).is_some()).collect();
         let tests = self.tests(&self.plain, source, &used);
         tests.iter().for_each(|test| link.add(test));
-        let (plain, mut size) = self.evidence(&self.plain, &tests, &used)?;
-        let mut prediction = plain;
-        if let Some(probed) = &self.with_factors {
-            let (adjusted, adjusted_size) = self.evidence(probed, &self.tests(probed, source, &used), &used)?;
-            // A factor is made of other nodes, so holding it fixed can create an effect as well as remove one.
-            (prediction, size) =
-                (prediction.max(adjusted), if adjusted_size.z < size.z { adjusted_size } else { size });
-        }
-        let Probed { residuals, sums, .. } = self.with_factors.as_ref().unwrap_or(&self.plain);
+        let plain = self.neg_log_p(&self.plain, &tests, &used);
+        let adjust = |probed| self.neg_log_p(probed, &self.tests(probed, source, &used), &used);
+        let adjusted = self.without_noise.as_ref().map_or(plain, adjust);
+        // The noise is known from other nodes, so holding it fixed can create an effect as well as remove one.
+        let (prediction, size) = (plain.max(adjusted), Size::new(plain.min(adjusted), model.pool.rows));
+        let Probed { residuals, sums, .. } = self.without_noise.as_ref().unwrap_or(&self.plain);
         let lag = match used.is_empty() {
             true => model.ground.window.first + sums.best_lag(source, model.ground.window.near),
             false => self.earliest_notable_lag(&used, &only)?,
@@ -141,35 +137,21 @@ impl<'a> NullModel<'a> {
         Ok(Measured { prediction, plain, size, strength, lag, rows: self.rows_with(source, lag) })
     }
 
-    /// The -log p and the size of a source that has these `tests`, and the terms `used` in the whole model.
-    fn evidence(&self, probed: &Probed, tests: &[Test], used: &[&Term]) -> Result<(f64, Size)> {
-        let (pool, neg_log_p) = (&self.model.pool, flips::pooled_neg_log_p(tests));
-        let size = Size::of_test(neg_log_p, pool.rows);
-        if used.is_empty() {
-            return Ok((neg_log_p, size));
+    /// Of a source that has these `tests`, and the terms `used` in the whole model.
+    fn neg_log_p(&self, probed: &Probed, tests: &[Test], used: &[&Term]) -> f64 {
+        let (pool, mut neg_log_p) = (&self.model.pool, flips::pooled_neg_log_p(tests));
+        if !used.is_empty() {
+            // Sign flips cannot tell a strong link from an overwhelming one. The likelihood ratio can.
+            let ratio = pool.neg_log_p_of_adding(&probed.residuals.fit, &[pool.places(used.iter().copied())]);
+            neg_log_p = neg_log_p.max(ratio[0]);
         }
-        // Sign flips cannot tell a strong link from an overwhelming one. The likelihood ratio can.
-        let places = [pool.places(used.iter().copied())];
-        let ratio = pool.neg_log_p_of_adding(&probed.residuals.fit, &places)[0];
-        let wald = self.robust_wald(&places[0], &probed.residuals)? - (places[0].len() - 1) as f64;
-        Ok((neg_log_p.max(ratio), size.with_fit(ratio, wald, pool.rows)))
+        neg_log_p
     }
 
     fn rows_with(&self, source: usize, lag: usize) -> usize {
         let (pool, gaps) = (&self.model.pool, self.model.ground.gaps);
         let is_lost = |&row: &usize| pool.weights[row] > 0.0 && gaps.is_missing(source, row - lag);
         pool.rows - if gaps.in_variable(source) { (lag..pool.weights.len()).filter(is_lost).count() } else { 0 }
-    }
-
-    /// The Wald statistic of the columns `added`, with the variance taken from blocks of the full model's residuals.
-    fn robust_wald(&self, added: &[usize], without: &Residuals) -> Result<f64> {
-        let model = self.model;
-        let left = model.pool.residuals(model.pool.fit([&without.fit.columns, added].concat())?).values;
-        let mut explained = without.values.clone();
-        subtract(&mut explained, 1.0, &left);
-        let variance: f64 =
-            model.blocks.iter().map(|rows| dot(&explained[rows.clone()], &left[rows.clone()]).powi(2)).sum();
-        Ok(dot(&explained, &explained).powi(2) / variance.max(f64::MIN_POSITIVE))
     }
 
     /// For each kind of effect, and for each delay at which the model has the source.
@@ -187,7 +169,8 @@ impl<'a> NullModel<'a> {
             let sum = |values: &[f64]| BlockSums::of_columns(&columns, &left, values, &model.blocks);
             let (sums, even) = (sum(&residuals.values), model.even_residuals(residuals).map(|values| sum(&values)));
             let leverage = model.leverage(residuals);
-            [&all[..1], &all].map(|probes| Test::new(&sums, even.as_ref(), 0, probes, leverage, DELAY_SHARE / 2.0))
+            [&all[..1], &all]
+                .map(|probes| Test::new(&sums, even.as_ref(), 0, probes, leverage, CONSTANTS.other_share / 2.0))
         });
         let delayed = tests.map(|test| test.picked_among(model.ground.window.searched().count()));
         model.tests(probed, source).into_iter().chain(delayed).collect()
@@ -199,7 +182,7 @@ impl<'a> NullModel<'a> {
         by_lag.sort_by_key(|term| lag_of(term));
         let groups: Vec<&[&Term]> = by_lag.chunk_by(|a, b| lag_of(a) == lag_of(b)).collect();
         let places: Vec<_> = groups.iter().map(|terms| self.model.pool.places(terms.iter().copied())).collect();
-        let fit = self.model.fit(self.terms.iter().chain(used).copied(), &self.model.factors)?;
+        let fit = self.model.fit(self.terms.iter().chain(used).copied(), &self.model.shared_noise)?;
         let neg_log_ps = fit.neg_log_p_of_dropping(&places);
         let bar = NOTABLE * neg_log_ps.iter().copied().fold(0.0, f64::max);
         Ok(lag_of(groups[neg_log_ps.iter().position(|&neg_log_p| neg_log_p >= bar).unwrap_or(0)][0]))

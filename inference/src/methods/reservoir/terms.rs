@@ -2,6 +2,7 @@
 
 use super::features::Features;
 use reslink_numerics::with_simd;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Added to the diagonal of unit-length columns, so that copies and empty columns do no harm.
@@ -85,4 +86,24 @@ impl Term {
             }
         }
     }
+}
+
+/// The kinds of effect that a source is tested for. Each includes the source's latest value.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Effect {
+    Linear,
+    /// Through the other near lags.
+    Lagged,
+    Bent,
+    /// In proportion to the target's level.
+    Scaled,
+    /// Depending on the target's state in any smooth way.
+    Gated,
+    /// In proportion to the level of another parent.
+    Joint,
+}
+
+impl Effect {
+    pub const ALL: [Self; 6] = [Self::Linear, Self::Lagged, Self::Bent, Self::Scaled, Self::Gated, Self::Joint];
 }

@@ -1,17 +1,16 @@
 //! From every target's results to the links, the same-step pairs, and what was allowed for.
 
-use super::ranking::{inflation, score};
-use super::rivals::{Effects, Rival, Rivals};
+use super::constants::CONSTANTS;
+use super::ranking::{evidence, hub_terms, inflation, likeness};
+use super::rivals::{Effects, Rival, Rivals, Verdict};
 use super::same_step::{Dependence, Pair};
 use super::size::Size;
-use super::target::Part;
+use super::target::{Incoming, Part};
 use crate::{Direct, Estimate, Evidence, Lags, Result, SameStep, Study};
-use reslink_common::Matrix;
+use reslink_common::{Matrix, Recording};
 
 /// A rival is reported as present when it accounts for a pair with a smaller predictive p-value than this.
 const NOTABLE_P: f64 = 1e-4;
-/// Pairs with a smaller direct p-value stay out of the inflation, or the median of a dense network would be a link.
-const LIKELY_LINK_P: f64 = 0.01;
 
 pub(super) struct Verdicts {
     pub links: Vec<Estimate>,
@@ -22,106 +21,53 @@ pub(super) struct Verdicts {
     pub present: Vec<Rival>,
     /// Source by target.
     pub variances: Matrix,
+    pub hub_terms: Matrix,
 }
 
 impl Verdicts {
-    pub fn new(study: &Study, parts: &[Part], correlation: &Matrix, association: &Matrix) -> Result<Self> {
-        let (recording, nodes) = (&study.recording, parts.len());
-        let mut innovations = Matrix::zeros(recording.rows(), recording.covariates().start);
-        let of_nodes = |pair: usize| {
-            let [a, b] = [pair / nodes, pair % nodes].map(|node| recording.nodes[node].variables.clone());
-            let block = correlation.view_range(a, b);
-            block.iter().map(|r| r.abs()).sum::<f64>() / block.len() as f64
-        };
-        let mut effects = Effects {
-            correlations: (0..nodes * nodes).map(of_nodes).collect(),
-            nodes,
-            sizes: vec![Size::default(); nodes * nodes],
-            same_step: vec![Pair::default(); nodes * nodes],
-        };
-        for (target, part) in parts.iter().enumerate() {
-            part.links.iter().for_each(|link| effects.sizes[link.source * nodes + target] = link.effect.size);
-            for (variable, values) in recording.nodes[target].variables.clone().zip(&part.innovations) {
-                innovations.column_mut(variable).iter_mut().zip(values).for_each(|(cell, &value)| *cell = value.into());
-            }
-        }
-        let dependence = Dependence::new(recording, innovations)?;
-        let unordered = || {
-            (0..nodes)
-                .flat_map(|b| (0..b).map(move |a| (a, b)))
-                .filter(|&(a, b)| !parts[a].links.is_empty() && !parts[b].links.is_empty())
-        };
-        for (a, b) in unordered() {
-            effects.same_step[a * nodes + b] = dependence.pair(a, b);
-            effects.same_step[b * nodes + a] = effects.same_step[a * nodes + b];
-        }
-
+    pub fn new(study: &Study, parts: &[Part], association: &Matrix) -> Result<Self> {
+        let nodes = parts.len();
+        let dependence = Dependence::new(&study.recording, innovations(&study.recording, parts))?;
+        let effects = effects(parts, &dependence);
         let (rivals, mut unexplained) = (Rivals::fit(&effects), Vec::new());
         let (mut links, mut variances, mut present) = (Vec::new(), Matrix::from_element(nodes, nodes, 1.0), Vec::new());
         for (target, part) in parts.iter().enumerate() {
-            let unrecorded = Evidence::Untestable("untestable: the target has too few rows without a gap".to_owned());
             let sources = (0..nodes).filter(|&source| source != target && part.links.is_empty());
-            links.extend(sources.map(|source| Estimate {
-                source,
-                target,
-                rows: Some(0),
-                evidence: unrecorded.clone(),
-                ..Estimate::default()
-            }));
+            links.extend(sources.map(|source| unrecorded(source, target)));
             for link in &part.links {
-                let (source, effect, verdict) = (link.source, link.effect, rivals.judge(link.source, target));
-                variances[(source, target)] = verdict.variance;
-                unexplained
-                    .extend((verdict.p > LIKELY_LINK_P).then(|| effect.plain / verdict.variance_through_drivers));
-                // If the pair is weak even before any rival's variance, it is the factors that took its effect.
-                let by_factors =
-                    part.skills.iter().any(|skill| skill.has_factors) && effect.size.z.powi(2) < effect.plain;
-                let (rival, through) = if by_factors { (Rival::Background, None) } else { verdict.likeliest };
-                let direct = link.evidence.p().map(|predictive| {
-                    if predictive < NOTABLE_P && verdict.p > study.testing.fdr && !present.contains(&rival) {
-                        present.push(rival);
-                    }
-                    let through = through.map_or("", |node| &recording.nodes[node].name);
-                    Direct {
-                        p: verdict.p,
-                        rival: (predictive <= study.testing.fdr).then(|| in_words(rival, through)),
-                        same_step: false,
-                    }
-                });
-                let (strength, lag, rows) = (Some(effect.strength), Some(effect.lag), Some(effect.rows));
-                links.push(Estimate {
-                    source,
-                    target,
-                    score: Some(effect.prediction),
-                    strength,
-                    lag,
-                    rows,
-                    evidence: link.evidence.clone(),
-                    direct,
-                });
+                let verdict = rivals.judge(link.source, target);
+                variances[(link.source, target)] = verdict.variance;
+                if verdict.p > CONSTANTS.likely_link {
+                    unexplained.push(link.effect.plain / verdict.variance_through_drivers);
+                }
+                let is_notable = link.evidence.p().is_some_and(|p| p < NOTABLE_P) && verdict.p > study.testing.fdr;
+                if is_notable && !present.contains(&verdict.likeliest.0) {
+                    present.push(verdict.likeliest.0);
+                }
+                links.push(estimate(study, &effects, link, target, &verdict));
             }
         }
-        let inflation = inflation(unexplained);
-        for Estimate { source, target, score: evidence, .. } in &mut links {
-            let (at, same_step) = ((*source, *target), effects.same_step[*source * nodes + *target].partial.r);
-            *evidence = evidence.map(|evidence| score(evidence / variances[at], inflation, association[at], same_step));
+
+        let (inflation, mut weighed) = (inflation(unexplained), Matrix::zeros(nodes, nodes));
+        for link in &links {
+            let at = (link.source, link.target);
+            weighed[at] = evidence(link.score.unwrap_or_default() / variances[at], inflation);
+        }
+        let hub_terms = hub_terms(&weighed);
+        for link in links.iter_mut().filter(|link| link.score.is_some()) {
+            let (at, same_step) = ((link.source, link.target), effects.same_step[link.source * nodes + link.target]);
+            link.score = Some(weighed[at] + hub_terms[at] + likeness(association[at], same_step.partial.r));
         }
 
-        let mut verdicts = Self {
-            links,
-            same_step: Vec::new(),
-            inflation,
-            deviations: rivals.deviations().into(),
-            present,
-            variances,
-        };
+        let deviations = rivals.deviations().into();
+        let mut verdicts = Self { links, same_step: Vec::new(), inflation, deviations, present, variances, hub_terms };
         if study.testing.surrogates > 0 {
-            verdicts.add_same_step(study, &dependence, &unordered().collect::<Vec<_>>());
+            verdicts.add_same_step(study, &dependence, &effects, &Vec::from_iter(modelled_pairs(parts)));
         }
         Ok(verdicts)
     }
 
-    fn add_same_step(&mut self, study: &Study, dependence: &Dependence, pairs: &[(usize, usize)]) {
+    fn add_same_step(&mut self, study: &Study, dependence: &Dependence, effects: &Effects, pairs: &[(usize, usize)]) {
         let (testing, nodes) = (&study.testing, study.recording.nodes.len());
         let p: Vec<f64> = pairs.iter().map(|&(a, b)| dependence.p(a, b)).collect();
         let place = |source: usize, target: usize| target * (nodes - 1) + source - usize::from(source > target);
@@ -129,7 +75,7 @@ impl Verdicts {
             let mut pair = SameStep {
                 a,
                 b,
-                strength: dependence.pair(a, b).partial.r,
+                strength: effects.same_step[a * nodes + b].partial.r,
                 p,
                 q,
                 significant: q <= testing.fdr,
@@ -144,7 +90,7 @@ impl Verdicts {
                     .zip(link.direct.as_ref())
                     .map_or(1.0, |(predictive, direct)| predictive.max(direct.p));
                 if matches!(study.lags, Some(Lags::Range { first: 0, .. })) && p < lagged {
-                    link.score = link.score.map(|lagged| lagged + score(-p.ln(), self.inflation, 0.0, 0.0));
+                    link.score = link.score.map(|lagged| lagged + evidence(-p.ln(), self.inflation));
                     (link.direct, link.lag, link.strength) =
                         (Some(Direct { p, rival: None, same_step: true }), Some(0), Some(pair.strength));
                 }
@@ -156,15 +102,68 @@ impl Verdicts {
     }
 }
 
-fn in_words(rival: Rival, through: &str) -> String {
-    match rival {
-        Rival::Neighbour => format!("the source's link with {through}"),
-        Rival::Resemblance => format!("the source's resemblance to {through}"),
-        Rival::SourceMixing => format!("crosstalk or a fast link between the source and {through}"),
-        Rival::TargetMixing => format!("a path through {through} within one row, or crosstalk with it"),
-        Rival::Reverse => "the opposite link, seen through measurement noise".to_owned(),
-        Rival::CommonCause => "a common cause or crosstalk".to_owned(),
-        Rival::ModelError => format!("the error in the fitted effect of {through}"),
-        Rival::Background => "hidden drivers or noise that all nodes share".to_owned(),
+/// Row by variable of the nodes.
+fn innovations(recording: &Recording, parts: &[Part]) -> Matrix {
+    let mut innovations = Matrix::zeros(recording.rows(), recording.covariates().start);
+    for (node, part) in recording.nodes.iter().zip(parts) {
+        for (variable, values) in node.variables.clone().zip(&part.innovations) {
+            innovations.column_mut(variable).iter_mut().zip(values).for_each(|(cell, &value)| *cell = value.into());
+        }
+    }
+    innovations
+}
+
+/// The unordered pairs of nodes that both have a model.
+fn modelled_pairs(parts: &[Part]) -> impl Iterator<Item = (usize, usize)> {
+    let pairs = (0..parts.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+    pairs.filter(|&(a, b)| !parts[a].links.is_empty() && !parts[b].links.is_empty())
+}
+
+fn effects(parts: &[Part], dependence: &Dependence) -> Effects {
+    let nodes = parts.len();
+    let (mut sizes, mut same_step) = (vec![Size::default(); nodes * nodes], vec![Pair::default(); nodes * nodes]);
+    for (target, part) in parts.iter().enumerate() {
+        part.links.iter().for_each(|link| sizes[link.source * nodes + target] = link.effect.size);
+    }
+    for (a, b) in modelled_pairs(parts) {
+        same_step[a * nodes + b] = dependence.pair(a, b);
+        same_step[b * nodes + a] = same_step[a * nodes + b];
+    }
+    Effects { nodes, sizes, same_step }
+}
+
+fn unrecorded(source: usize, target: usize) -> Estimate {
+    let evidence = Evidence::Untestable("untestable: the target has too few rows without a gap".to_owned());
+    Estimate { source, target, rows: Some(0), evidence, ..Estimate::default() }
+}
+
+/// Its score is as yet the -log p of prediction.
+fn estimate(study: &Study, effects: &Effects, link: &Incoming, target: usize, verdict: &Verdict) -> Estimate {
+    let (source, effect) = (link.source, link.effect);
+    let in_words = || {
+        let (rival, through) = verdict.likeliest;
+        let through = through.map_or("", |node| &study.recording.nodes[node].name);
+        let opposite = effects.size(target, source);
+        match rival {
+            Rival::Path => format!("the path through {through}"),
+            _ if opposite.is_clear() && opposite.z > effect.size.z => {
+                "the opposite link, seen through measurement noise".to_owned()
+            }
+            Rival::CommonCause => "a common cause or crosstalk".to_owned(),
+            Rival::ModelError => format!("the error in the fitted effect of {through}"),
+            Rival::Background => "hidden drivers or measurement noise".to_owned(),
+        }
+    };
+    let direct =
+        |predictive| Direct { p: verdict.p, rival: (predictive <= study.testing.fdr).then(in_words), same_step: false };
+    Estimate {
+        source,
+        target,
+        score: Some(effect.prediction),
+        strength: Some(effect.strength),
+        lag: Some(effect.lag),
+        rows: Some(effect.rows),
+        direct: link.evidence.p().map(direct),
+        evidence: link.evidence.clone(),
     }
 }

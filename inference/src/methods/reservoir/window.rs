@@ -1,17 +1,11 @@
 //! Which lags are looked at, and which rows have them.
 
+use super::constants::CONSTANTS;
 use crate::{Error, Lags, Result};
 use reslink_common::Recording;
 use std::ops::RangeInclusive;
 
-const MOST_OWN_LAGS: usize = 6;
-const MOST_NEAR_LAGS: usize = 3;
-const LONGEST_AUTO_LAG: usize = 100;
 pub(super) const FEWEST_ROWS: usize = 16;
-/// The shares of the rows that may be given up at the start of segments: for the target's own lags, and for a
-/// second lag or a long delay, without which a link could be missed outright.
-const SMALL_LOSS: f64 = 0.06;
-const LARGE_LOSS: f64 = 0.25;
 
 pub(super) struct Window {
     /// The target's own past is taken at lags 1 to this.
@@ -36,13 +30,16 @@ impl Window {
             let needed = ((1.0 - loss) * rows(1) as f64).max(FEWEST_ROWS as f64);
             (2..=most).take_while(|&reach| rows(reach) as f64 >= needed).last().unwrap_or(1)
         };
-        let own = affordable(MOST_OWN_LAGS, SMALL_LOSS).max(affordable(2, LARGE_LOSS));
+        let own =
+            affordable(CONSTANTS.own_lags, CONSTANTS.rows_for_own_lags).max(affordable(2, CONSTANTS.rows_for_delays));
         let (first, near, last, reach) = match lags {
-            Lags::Auto => (1, own.min(MOST_NEAR_LAGS), affordable(LONGEST_AUTO_LAG, LARGE_LOSS), own),
+            Lags::Auto => {
+                (1, own.min(CONSTANTS.near_lags), affordable(CONSTANTS.longest_lag, CONSTANTS.rows_for_delays), own)
+            }
             Lags::Range { first, last } => {
                 // Lag 0 is a matter for the innovations, and not for the models.
                 let first = first.max(1);
-                (first, MOST_NEAR_LAGS.min(last + 1 - first), last, own.max(last))
+                (first, CONSTANTS.near_lags.min(last + 1 - first), last, own.max(last))
             }
         };
         if rows(reach) < FEWEST_ROWS {
@@ -53,7 +50,7 @@ impl Window {
     }
 
     pub fn is_shortened(&self) -> bool {
-        self.last < LONGEST_AUTO_LAG
+        self.last < CONSTANTS.longest_lag
     }
 
     /// The lags at which a source counts only if a search finds it there.
