@@ -165,18 +165,27 @@ def measured(_: Plan) -> Table:
     yield "DREAM4, network 1 (simulated)", *cells(dream.calls), *figures([dream.auroc]), ""
 
 
+def worm_cells(series: Path) -> dict[str, list[str]]:
+    """The recorded neurons of each of the eight classes."""
+    recorded = read_rows(series)[0]
+    classes = sorted({name for pair in by_pair(DATA / "worm/truth_folded8.csv") for name in pair})
+    return {name: [name + side for side in "LR" if name + side in recorded] for name in classes}
+
+
+def worm_options(series: Path, scratch: Path) -> list[object]:
+    """Some classes were recorded on one side only, and --groups left-right would leave those under the cell's name."""
+    members = [(cell, name) for name, cells in worm_cells(series).items() for cell in cells]
+    (scratch / "groups.csv").write_text("variable,node\n" + "".join(f"{cell},{name}\n" for cell, name in members))
+    return ["--select", ",".join(cell for cell, _ in members), "--groups", scratch / "groups.csv"]
+
+
 def worm_case(number: int) -> tuple[float | None, float]:
     """Our AUROC, and that of the absolute correlation between the classes' mean traces."""
     series, truth = DATA / f"worm/worm{number}_labelled.csv", DATA / "worm/truth_folded8.csv"
-    frames, links = read_rows(series), by_pair(truth)
-    classes = sorted({name for pair in links for name in pair})
-    cells = {name: [name + side for side in "LR" if name + side in frames[0]] for name in classes}
-    selected = ",".join(cell for name in classes for cell in cells[name])
-    # Some classes were recorded on one side only, and --groups left-right would leave those under the cell's name.
+    frames, links, cells = read_rows(series), by_pair(truth), worm_cells(series)
+    classes = list(cells)
     with tempfile.TemporaryDirectory() as scratch:
-        groups = Path(scratch, "groups.csv")
-        groups.write_text("variable,node\n" + "".join(f"{cell},{name}\n" for name in classes for cell in cells[name]))
-        found = analyse(series, truth, "--select", selected, "--groups", groups)
+        found = analyse(series, truth, *worm_options(series, Path(scratch)))
     traces = {name: [mean(float(frame[cell]) for cell in cells[name]) for frame in frames] for name in classes}
     pairs = list(permutations(classes, 2))
     correlations = [abs(np.corrcoef(traces[a], traces[b])[0, 1]) for a, b in map(sorted, pairs)]

@@ -130,3 +130,66 @@ fn a_gap_costs_only_the_links_that_need_it() {
         assert_eq!(link.significant, Some(is_link(link.source, link.target)), "{link:?}");
     }
 }
+
+fn called(findings: &Findings) -> Vec<(usize, usize)> {
+    let significant = findings.links.iter().filter(|link| link.significant == Some(true));
+    significant.map(|link| (link.source, link.target)).collect()
+}
+
+#[test]
+fn diffusion_both_ways_is_not_taken_for_crosstalk() {
+    let is_beside = |a, b| is_link(a, b) || is_link(b, a);
+    let mut weights = Matrix::from_fn(NODES, NODES, |a, b| 0.04 * f64::from(is_beside(a, b)));
+    weights.set_diagonal(&weights.column_sum().map(|lost| 0.95 - lost));
+    let (kicks, mut state) = (normal(NODES, 4 * 6000, &mut Seed(1).stream("noise", &[])), Matrix::zeros(NODES, 1));
+    let mut values = Matrix::zeros(6000, NODES);
+    for step in 0..kicks.ncols() {
+        state = &weights * state + kicks.columns(step, 1);
+        values.row_mut(step / 4).tr_copy_from(&state);
+    }
+    let links = called(&infer(values, &Options::default()));
+    let found = links.iter().filter(|&&(a, b)| is_beside(a, b)).count();
+    assert!(found >= 16 && 10 * found >= 9 * links.len(), "{links:?}");
+}
+
+#[test]
+fn an_average_reference_is_reported_and_makes_no_links() {
+    let mut values = chains(6000, 1, 0.0, 1);
+    let means = values.column_mean();
+    values.column_iter_mut().for_each(|mut column| column -= &means);
+    let findings = infer(values.map(|value| (1e3 * value).round()), &Options::default());
+    assert!(findings.allowances.iter().any(|clause| clause.contains("average reference")), "{:?}", findings.allowances);
+    let links = called(&findings);
+    assert!(links.len() >= 7 && links.iter().all(|&(source, target)| is_link(source, target)), "{links:?}");
+}
+
+/// The x of Rössler oscillators with paces of their own, in chains.
+fn oscillators(seed: u64) -> Matrix {
+    const STEP: f64 = 0.05;
+    let mut stream = Seed(seed).stream("oscillators", &[]);
+    let paces = Vec::from_iter((0..NODES).map(|_| stream.random_range(0.85..1.15)));
+    let slope = |state: &Matrix| {
+        Matrix::from_fn(3, NODES, |variable, node| {
+            let (x, y, z) = (state[(0, node)], state[(1, node)], state[(2, node)]);
+            let input = if node > 0 && is_link(node - 1, node) { 0.04 * (state[(0, node - 1)] - x) } else { 0.0 };
+            [input - paces[node] * y - z, paces[node] * x + 0.165 * y, 0.2 + z * (x - 10.0)][variable]
+        })
+    };
+    let (mut state, mut values) = (Matrix::from_fn(3, NODES, |_, _| stream.random()), Matrix::zeros(3000, NODES));
+    for step in 0..9000 {
+        let middle = slope(&(&state + slope(&state) * STEP / 2.0));
+        state += middle * STEP;
+        values.row_mut(step / 3).copy_from(&state.row(0));
+    }
+    values.remove_rows(0, 1000)
+}
+
+#[test]
+fn the_sharp_lines_of_chaotic_oscillators_are_not_taken_out_as_cycles() {
+    for seed in 0..3 {
+        let findings = infer(oscillators(seed), &Options::default());
+        assert!(!findings.allowances.iter().any(|clause| clause.contains("cycle")), "{:?}", findings.allowances);
+        let (found, wrong): (Vec<_>, Vec<_>) = called(&findings).into_iter().partition(|&(a, b)| is_link(a, b));
+        assert!(found.len() >= 8 && wrong.len() <= 1, "{found:?} and {wrong:?}");
+    }
+}

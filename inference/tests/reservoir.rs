@@ -97,9 +97,7 @@ fn p_values_hold_and_links_are_found() {
         assert!((0.01..=0.07).contains(&small), "{name}: {small} of non-links have p <= 0.05");
         assert!(false_discovery_rate <= 0.07, "{name}: false discovery rate {false_discovery_rate}");
         assert!(10 * predictive >= 9 * links.len(), "{name}: {predictive} of {} links predict", links.len());
-        // Shared noise may be a hidden driver, and so a direct link takes more evidence there.
-        let tenths = if options.shared_noise.is_some() { 7 } else { 9 };
-        assert!(10 * found >= tenths * links.len(), "{name}: {found} of {} links found", links.len());
+        assert!(10 * found >= 9 * links.len(), "{name}: {found} of {} links found", links.len());
     }
 }
 
@@ -254,6 +252,19 @@ fn the_error_of_a_nearly_exact_law_is_not_taken_for_links() {
     assert!(non_links().filter(|(link, _)| link.p_predictive.unwrap() < 1e-3).count() >= 5);
     assert!(non_links().filter(|(link, _)| link.significant == Some(true)).count() <= 2);
     assert!(links.iter().all(|(link, lag)| lag.is_none() || link.significant == Some(true)));
+}
+
+#[test]
+fn smooth_signals_without_noise_are_ranked_and_mostly_right() {
+    let lorenz = Simulation { lyapunov_time: Some(0.0), observe: vec!["x".into()], ..network(12, 18, 1000) };
+    let (mut area, mut found, mut wrong) = (0.0, 0, 0);
+    for seed in 0..8 {
+        let links = judged(System::Lorenz, &Simulation { seed: Some(seed), ..lorenz.clone() });
+        let called = links.iter().filter(|(link, _)| link.significant == Some(true));
+        called.for_each(|(_, lag)| *(if lag.is_some() { &mut found } else { &mut wrong }) += 1);
+        area += auroc(&links) / 8.0;
+    }
+    assert!(area >= 0.93 && found >= 80 && 8 * wrong <= found + wrong, "AUROC {area}, {found} of 144, {wrong} false");
 }
 
 #[test]

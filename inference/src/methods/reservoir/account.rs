@@ -9,6 +9,7 @@ use super::verdicts::Verdicts;
 use super::window::Window;
 use crate::Account;
 use crate::significance::Testing;
+use reslink_common::Recording;
 use serde_json::json;
 
 const EFRON: &str = "B. Efron, Large-scale simultaneous hypothesis testing: the choice of a null hypothesis, Journal of \
@@ -30,7 +31,7 @@ pub(super) fn account(window: &Window, verdicts: &Verdicts, testing: &Testing, b
         paragraph += &format!(
             " Each source was tested against the model without it, by random sign changes of the residual in {blocks} \
              blocks of time. To count as direct, its effect also had to stand out from an empirical null (Efron 2004). \
-             The variance of that null allowed for indirect paths, common causes and crosstalk, the model's own error, \
+             The variance of that null allowed for indirect and reverse paths, common causes and crosstalk, the model's own error, \
              and measurement noise and hidden drivers, in proportions fitted to all pairs."
         );
         citations.push(EFRON.to_owned());
@@ -62,22 +63,35 @@ pub(super) fn allowances(fitted: &Fitted, parts: &[Part], verdicts: &Verdicts) -
         .then(|| format!("{smooth} of {all} variables are smooth and free of noise, so a little was added to them"));
     let shared =
         parts.iter().any(|part| part.noise_is_shared).then(|| "all nodes share some of their noise".to_owned());
+    let reference = sums_to_nothing(&fitted.set_up.study.recording)
+        .then(|| "the variables add up to a constant in every row, as under an average reference".to_owned());
     let clause = |rival| match rival {
         Rival::Path => "some nodes predict a target through its drivers",
-        Rival::CommonCause => {
-            "some nodes move together within a row, as crosstalk, common causes or fast links make them"
-        }
+        Rival::Resemblance => "some nodes predict a target because they resemble its drivers",
+        Rival::Reverse => "some nodes predict their own drivers, as measurement noise or filters make them",
+        Rival::CommonCause => "something that was not recorded, or a common reference, moves several nodes at once",
+        Rival::Crosstalk => "some pairs move together within a row, as crosstalk or fast links make them",
         Rival::ModelError => "the fitted effects of strong drivers leave errors that other nodes predict",
         Rival::Background => "some pairs predict each other faintly, as measurement noise or hidden drivers make them",
     };
     let present = Rival::ALL.into_iter().filter(|rival| verdicts.present.contains(rival));
-    smooth.into_iter().chain(shared).chain(present.map(|rival| clause(rival).to_owned())).collect()
+    smooth.into_iter().chain(reference).chain(shared).chain(present.map(|rival| clause(rival).to_owned())).collect()
+}
+
+/// Up to the rounding of a file. An exact dependence has already cost the recording a variable.
+fn sums_to_nothing(recording: &Recording) -> bool {
+    const ROUNDING: f64 = 1e-4;
+    let values = recording.values.columns(0, recording.covariates().start);
+    values.column_sum().variance() < ROUNDING * values.row_variance().mean()
 }
 
 fn name(rival: Rival) -> &'static str {
     match rival {
         Rival::Path => "path",
+        Rival::Resemblance => "resemblance",
+        Rival::Reverse => "reverse",
         Rival::CommonCause => "common_cause",
+        Rival::Crosstalk => "crosstalk",
         Rival::ModelError => "model_error",
         Rival::Background => "background",
     }

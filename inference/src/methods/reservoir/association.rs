@@ -64,7 +64,7 @@ fn partial_correlation(recording: &Recording) -> Result<Matrix> {
 }
 
 /// The mean absolute value over the variables of two different nodes.
-fn of_nodes(of_variables: &Matrix, nodes: &[Node]) -> Matrix {
+pub(super) fn of_nodes(of_variables: &Matrix, nodes: &[Node]) -> Matrix {
     Matrix::from_fn(nodes.len(), nodes.len(), |source, target| {
         let block = of_variables.view_range(nodes[source].variables.clone(), nodes[target].variables.clone());
         if source == target { 0.0 } else { block.iter().map(|value| value.abs()).sum::<f64>() / block.len() as f64 }

@@ -19,7 +19,7 @@ macro_rules! constants {
 constants! {
     // The window of lags.
     own_lags: usize = 6,
-    /// Every source is tested at so many lags.
+    /// Every source is tested at so many lags. The probes have room for three.
     near_lags: usize = 3,
     longest_lag: usize = 100,
     /// The shares of the rows that may be given up at the start of segments: for the target's own lags, and for a
@@ -48,7 +48,7 @@ constants! {
     /// The chance that a useless term is shortlisted, enters or stays. For a delay it holds over all sources and lags.
     term_level: f64 = 0.01,
     /// The chance, for each kind of effect, that any useless source enters.
-    source_level: f64 = 0.05,
+    source_level: f64 = 0.1,
     /// The target's own nonlinear features are offered up to this lag.
     nonlinear_lags: usize = 3,
     /// The sources that are looked at closely in each round.
@@ -64,8 +64,10 @@ constants! {
     echo_spans: Cow<'static, [usize]> = Cow::Borrowed(&[1, 2, 8, 32]),
     /// So many parents may scale the effect of a source.
     gating_parents: usize = 3,
+    /// So many rows after a gap in the target are left out with it.
+    rows_after_gap: usize = 1,
     /// For the weights, a row's variance is taken from so many rows on either side.
-    variance_rows: usize = 12,
+    variance_rows: usize = 20,
 
     // The test of prediction.
     effects: Cow<'static, [Effect]> = Cow::Borrowed(&Effect::ALL),
@@ -90,19 +92,27 @@ constants! {
     /// An effect explains others from so many standard errors on.
     clear_effect: f64 = 3.3,
     /// Each rival's largest plausible deviation, as a share of its product, in the order of `Rival::ALL`.
-    largest_rivals: [f64; 4] = [0.26, 0.29, 0.07, 0.075],
+    largest_rivals: [f64; 7] = [0.19, 0.087, 0.11, 0.58, 0.265, 0.075, 0.095],
+    /// The most that a weaker effect in the opposite direction counts for.
+    faint_effect: f64 = 0.1,
     /// The network's strong effects are at this quantile of its clear ones.
     strong_quantile: f64 = 0.9,
     /// The scale of real links' deviates, and the share of pairs that are taken to be links at first.
-    link_scale: f64 = 0.7,
+    link_scale: f64 = 0.8,
     linked_share: f64 = 0.15,
     /// Few steps leave a rival large unless many pairs speak against it.
     fitting_steps: usize = 5,
-    /// The common cause is kept if it adds this much to the log likelihood.
+    /// The common cause and crosstalk are kept if they add this much to the log likelihood.
     least_gain: f64 = 1.0,
     /// A rival's real size varies from pair to pair, with heavier tails than the normal's. Tests widen its deviation by
     /// this factor.
-    widening: f64 = 2.2,
+    widening: f64 = 2.0,
+
+    // What is reported of a link or a pair.
+    /// A link's lag is the earliest that matters at least this much beside the one that matters most.
+    notable_lag: f64 = 0.25,
+    /// A same-step direction is named if its model passes at the first level, and the opposite one fails at the second.
+    direction_levels: [f64; 2] = [0.05, 1e-3],
 
     // The score.
     /// Evidence is divided by this power of the inflation.
@@ -110,8 +120,8 @@ constants! {
     /// Pairs with a smaller direct p-value stay out of the inflation, or the median of a dense network would be a link.
     likely_link: f64 = 0.01,
     /// What a same-step partial correlation of 1 is worth, and a standard deviation of either measure of association.
-    same_step_weight: f64 = 1.2,
-    association_weight: f64 = 0.09,
+    same_step_weight: f64 = 1.0,
+    association_weight: f64 = 0.1,
     /// Added to the diagonal of the correlations before they are made partial.
     ridge: f64 = 1.0,
     /// What a source's evidence on its other targets is worth, where sources differ in it by more than this F ratio.

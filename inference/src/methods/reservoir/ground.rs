@@ -1,3 +1,4 @@
+use super::constants::CONSTANTS;
 use super::features::Features;
 use super::probes::Probes;
 use super::shared_noise::SharedNoise;
@@ -20,7 +21,7 @@ impl Ground<'_> {
     pub fn fitted_rows(&self, variable: usize, reach: usize) -> Vec<f64> {
         let mut mask = self.window.mask(reach);
         for row in (0..mask.len()).filter(|&row| self.gaps.is_missing(variable, row)) {
-            mask.iter_mut().skip(row).take(2).for_each(|fitted| *fitted = 0.0);
+            mask.iter_mut().skip(row).take(1 + CONSTANTS.rows_after_gap).for_each(|fitted| *fitted = 0.0);
         }
         mask
     }

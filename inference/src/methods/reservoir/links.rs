@@ -75,7 +75,7 @@ impl Stage for Links {
         let SetUp { study, window, .. } = &self.0.set_up;
         let (recording, association) = (&study.recording, measures.into_iter().sum::<Matrix>());
         let correlation = crate::dependence::correlation(recording);
-        let verdicts = Verdicts::new(study, &parts, &association)?;
+        let verdicts = Verdicts::new(study, &parts, &correlation, &association)?;
         let rows = parts.iter().flat_map(|part| &part.skills).map(|skill| skill.rows).max().unwrap_or(0);
         let evidence = diagnostics::evidence_table(recording, &parts, &verdicts, &association);
         Ok(Estimates {

@@ -10,12 +10,8 @@ use super::pool::{CONSTANT, Fit, Pool, Residuals};
 use super::sweep::{BlockSums, Sweep};
 use super::terms::{Effect, Factor, Term};
 use crate::Result;
-use rand::RngExt;
 use reslink_numerics::vectors::times;
 use std::ops::Range;
-
-/// Noise of this size is added to the target, so that an exact law leaves noise to test against, not rounding.
-const DITHER: f64 = 2e-5;
 
 pub(super) struct Model<'a> {
     pub ground: &'a Ground<'a>,
@@ -81,9 +77,7 @@ impl<'a> Model<'a> {
         block_count: usize,
         reach: usize,
     ) -> Result<Self> {
-        let mut stream = ground.seed.stream("reservoir dither", &[target]);
-        let values = ground.features.column(target, VALUE.start).iter();
-        let values: Vec<f64> = values.map(|&value| f64::from(value) + stream.random_range(-DITHER..DITHER)).collect();
+        let values = Vec::from_iter(ground.features.column(target, VALUE.start).iter().map(|&value| f64::from(value)));
         let window = ground.window;
         let mut pool = Pool::new(ground, &values, ground.fitted_rows(target, reach));
         let terms: Vec<Term> = (1..=window.own).map(|lag| Term::new(target, lag, VALUE)).collect();

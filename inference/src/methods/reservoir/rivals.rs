@@ -12,21 +12,29 @@
 
 use super::chi_squared::two_tails;
 use super::constants::CONSTANTS;
-use super::same_step::{Correlation, Pair};
+use super::same_step::Pair;
 use super::size::Size;
+use reslink_common::Matrix;
 use reslink_numerics::vectors::quantile;
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
-/// Of the strongest effects into a node, so that the work stays linear in the pairs.
-const MOST_DRIVERS: usize = 32;
-const COUNT: usize = 4;
+/// Of the strongest effects into and out of a node, so that the work stays linear in the pairs.
+const MOST_NEIGHBOURS: usize = 32;
+const COUNT: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Rival {
-    /// The source drives a driver of the target, and so knows more of its state than the recording shows.
+    /// The source reaches the target through a third node, and knows more of that node's state than the recording shows.
+    /// Either step may be crosstalk, or a link within one row.
     Path,
-    /// The two move together within a row, as a common cause or crosstalk makes them.
+    /// The source resembles a driver of the target, as synchronised nodes do.
+    Resemblance,
+    /// The target drives the source, or a driver of it, which so recalls the target's state through noise or a filter.
+    Reverse,
+    /// The two move together within a row, and other nodes move with them.
     CommonCause,
+    /// The two are mixed within a row. A link both ways makes them move together too, but far less for its size.
+    Crosstalk,
     /// The model of a stronger effect on the target is not exact.
     ModelError,
     /// Measurement noise and hidden nodes leave faint copies of the network's effects on all pairs.
@@ -34,7 +42,16 @@ pub(super) enum Rival {
 }
 
 impl Rival {
-    pub const ALL: [Self; COUNT] = [Self::Path, Self::CommonCause, Self::ModelError, Self::Background];
+    pub const ALL: [Self; COUNT] = [
+        Self::Path,
+        Self::Resemblance,
+        Self::Reverse,
+        Self::CommonCause,
+        Self::Crosstalk,
+        Self::ModelError,
+        Self::Background,
+    ];
+    const THROUGH_DRIVERS: [Self; 3] = [Self::Path, Self::Resemblance, Self::ModelError];
 }
 
 /// What was measured of every ordered pair of nodes.
@@ -43,12 +60,15 @@ pub(super) struct Effects {
     /// At `source * nodes + target`, and 0 where nothing was measured.
     pub sizes: Vec<Size>,
     pub same_step: Vec<Pair>,
+    /// The mean absolute correlation of two nodes' values.
+    pub correlations: Matrix,
 }
 
 pub(super) struct Rivals<'a> {
     effects: &'a Effects,
-    /// For each node: its clear drivers, the strongest first.
+    /// For each node: its clear drivers and its clear targets, the strongest first.
     drivers: Vec<Vec<usize>>,
+    targets: Vec<Vec<usize>>,
     /// The size of the network's strong effects.
     strong: f64,
     /// Each rival's variance for a product of 1.
@@ -62,26 +82,27 @@ pub(super) struct Verdict {
     /// The same, from chance and from the rivals that act through a driver of the target.
     pub variance_through_drivers: f64,
     pub p: f64,
-    /// The rival that adds the most, and the driver that it acts through.
+    /// The rival that adds the most, and the third node that it acts through.
     pub likeliest: (Rival, Option<usize>),
 }
 
-/// One rival's squared product for one pair, and the driver that has the largest part in it.
+/// One rival's squared product for one pair, and the third node that has the largest part in it.
 type Product = (f64, Option<usize>);
 
 impl<'a> Rivals<'a> {
     pub fn fit(effects: &'a Effects) -> Self {
         let nodes = effects.nodes;
-        let drivers_of = |target| {
-            let mut clear = Vec::from_iter((0..nodes).filter(|&source| effects.size(source, target).is_clear()));
-            clear.sort_by(|&a, &b| effects.size(b, target).z.total_cmp(&effects.size(a, target).z));
-            clear.truncate(MOST_DRIVERS);
+        let strongest = |size: &dyn Fn(usize) -> Size| {
+            let mut clear = Vec::from_iter((0..nodes).filter(|&other| size(other).is_clear()));
+            clear.sort_by(|&a, &b| size(b).z.total_cmp(&size(a).z));
+            clear.truncate(MOST_NEIGHBOURS);
             clear
         };
         let clear = Vec::from_iter(effects.sizes.iter().filter(|size| size.is_clear()).map(|size| size.f));
         let strong = if clear.is_empty() { 0.0 } else { quantile(clear, CONSTANTS.strong_quantile) };
-        let drivers = (0..nodes).map(drivers_of).collect();
-        let mut rivals = Self { effects, drivers, strong, coefficients: [0.0; COUNT] };
+        let drivers = (0..nodes).map(|node| strongest(&|other| effects.size(other, node))).collect();
+        let targets = (0..nodes).map(|node| strongest(&|other| effects.size(node, other))).collect();
+        let mut rivals = Self { effects, drivers, targets, strong, coefficients: [0.0; COUNT] };
         let pairs = (0..nodes * nodes)
             .map(|pair| (pair / nodes, pair % nodes))
             .filter(|&(source, target)| effects.size(source, target).variance > 0.0);
@@ -90,8 +111,8 @@ impl<'a> Rivals<'a> {
         };
         let (pairs, mut most) = (Vec::from_iter(pairs.map(observe)), CONSTANTS.largest_rivals.map(|size| size * size));
         let all = fit_mixture(&pairs, most);
-        // Under shared noise this rival can swallow the real links, and no single step of the fit leads out of that.
-        most[Rival::CommonCause as usize] = 0.0;
+        // Under shared noise these two can swallow the real links, and no single step of the fit leads out of that.
+        (most[Rival::CommonCause as usize], most[Rival::Crosstalk as usize]) = (0.0, 0.0);
         let others = fit_mixture(&pairs, most);
         rivals.coefficients = if all.1 >= others.1 + CONSTANTS.least_gain { all.0 } else { others.0 };
         rivals
@@ -109,36 +130,73 @@ impl<'a> Rivals<'a> {
         let added: f64 = variances.iter().sum();
         Verdict {
             variance: 1.0 + added,
-            variance_through_drivers: 1.0 + variances[Rival::Path as usize] + variances[Rival::ModelError as usize],
+            variance_through_drivers: 1.0
+                + Rival::THROUGH_DRIVERS.map(|rival| variances[rival as usize]).iter().sum::<f64>(),
             p: two_tails(self.effects.size(source, target).z / (1.0 + CONSTANTS.widening.powi(2) * added).sqrt()),
             likeliest: (Rival::ALL[most], products[most].1),
         }
     }
 
-    /// In units of the variance of the pair's effect. Only a stronger driver can explain a weaker one.
+    /// In units of the variance of the pair's effect. Only a stronger effect can explain a weaker one.
     fn products(&self, source: usize, target: usize) -> [Product; COUNT] {
         let (effects, own) = (self.effects, self.effects.size(source, target));
-        let stronger = (self.drivers[target].iter().map(|&driver| (effects.size(driver, target), driver)))
-            .filter(|&(size, driver)| driver != source && size.z >= own.z)
-            .map(|(size, driver)| (size.f.powi(2), driver));
-        let paths = stronger.clone().filter_map(|(effect, driver)| {
-            let first = effects.size(source, driver);
-            first.is_clear().then(|| (first.share() * effect, driver))
-        });
-        let by_size = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0);
-        let path = (paths.clone().map(|path| path.0).sum(), paths.max_by(by_size).map(|path| path.1));
-        let model_error = stronger.max_by(by_size).map_or((0.0, None), |(effect, driver)| (effect, Some(driver)));
-        // What chance alone would give is taken off.
-        let Correlation { r, z } = effects.same_step[source * effects.nodes + target].marginal;
-        let common_cause = (if z > 1.0 { r * r * (1.0 - z.powi(-2)) } else { 0.0 }, None);
-        [path, common_cause, model_error, (self.strong.powi(2), None)]
-            .map(|(size, through)| (size / own.variance, through))
+        let is_stronger = |from, to| (from, to) != (source, target) && effects.size(from, to).z >= own.z;
+        let drivers = self.drivers[target].iter().copied().filter(|&driver| is_stronger(driver, target));
+        let via = |driver, factor: f64| (factor * effects.size(driver, target).f.powi(2), Some(driver));
+        let first_step = |driver| effects.size(source, driver).clear_share() + effects.mixing(source, driver);
+        let mixed = (self.targets[source].iter().copied().filter(|&driven| is_stronger(source, driven)))
+            .map(|driven| (effects.size(source, driven).clear_share() * effects.mixing(driven, target), Some(driven)));
+        let paths = drivers.clone().map(|driver| via(driver, first_step(driver))).chain(mixed);
+        let path = (paths.clone().map(|path| path.0).sum(), largest(paths).1);
+        let resemblance =
+            largest(drivers.clone().map(|driver| via(driver, effects.correlations[(source, driver)].powi(2))));
+        let model_error = largest(drivers.map(|driver| via(driver, 1.0)));
+        let Pair { marginal, partial } = effects.pair(source, target);
+        let (r, rho) = (marginal.beyond_chance(), partial.beyond_chance());
+        let common_cause = ((r * r - partial.r.powi(2)).max(0.0), None);
+        let crosstalk = ((r * (r + rho) / 2.0).powi(2), None);
+        [
+            path,
+            resemblance,
+            self.reverse(source, target),
+            common_cause,
+            crosstalk,
+            model_error,
+            (self.strong.powi(2), None),
+        ]
+        .map(|(size, through)| (size / own.variance, through))
+    }
+
+    /// The strongest way back from the target in one step or two. A way is as strong as its weakest step.
+    fn reverse(&self, source: usize, target: usize) -> Product {
+        let step = |from, to| {
+            let size = self.effects.size(from, to);
+            if size.z >= self.effects.size(source, target).z { size.clear_share() } else { 0.0 }
+        };
+        // A hidden driver of both leaves a faint effect each way, and then the weaker one speaks against the stronger too.
+        let mutual = self.effects.size(target, source).clear_share().min(CONSTANTS.faint_effect.powi(2));
+        let longer = self.drivers[source].iter().map(|&node| (step(target, node).min(step(node, source)), Some(node)));
+        largest([(step(target, source).max(mutual), None)].into_iter().chain(longer))
     }
 }
 
+fn largest(products: impl Iterator<Item = Product>) -> Product {
+    products.fold((0.0, None), |most, product| if product.0 > most.0 { product } else { most })
+}
+
 impl Effects {
-    pub fn size(&self, source: usize, target: usize) -> Size {
+    fn size(&self, source: usize, target: usize) -> Size {
         self.sizes[source * self.nodes + target]
+    }
+
+    fn pair(&self, a: usize, b: usize) -> Pair {
+        self.same_step[a * self.nodes + b]
+    }
+
+    /// The squared same-step partial correlation, or 0 if it is not clear.
+    fn mixing(&self, a: usize, b: usize) -> f64 {
+        let partial = self.pair(a, b).partial;
+        if partial.z > CONSTANTS.clear_effect { partial.r.powi(2) } else { 0.0 }
     }
 }
 

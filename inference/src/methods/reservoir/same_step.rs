@@ -1,6 +1,7 @@
 //! Nodes that move together within a row: the dependence among the innovations that their models leave.
 
 use super::chi_squared::{neg_log_p, two_tails};
+use super::constants::CONSTANTS;
 use super::flips::MOST_BLOCKS;
 use crate::Result;
 use reslink_common::{Matrix, Recording};
@@ -10,15 +11,19 @@ use reslink_numerics::{Cholesky, gram, product, view};
 /// Keeps innovations that are nearly dependent, as under a common reference, invertible.
 const LEAST_RIDGE: f64 = 1e-4;
 const FEWEST_BLOCK_ROWS: usize = 4;
-/// A direction is named if its model passes at the first level, and the opposite one fails at the second.
-const PASSES: f64 = 0.05;
-const FAILS: f64 = 1e-3;
 
 /// A correlation, and its distance from 0 in standard errors.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Correlation {
     pub r: f64,
     pub z: f64,
+}
+
+impl Correlation {
+    /// Its size, less what chance alone would give.
+    pub fn beyond_chance(self) -> f64 {
+        if self.z > 1.0 { self.r.abs() * (1.0 - self.z.powi(-2)).sqrt() } else { 0.0 }
+    }
 }
 
 /// For two nodes, each of the pair of their variables in which it is plainest.
@@ -81,9 +86,10 @@ impl<'a> Dependence<'a> {
         let columns = [of_a, of_b].map(|variable| self.innovations.column(variable));
         let fitted = || columns[0].iter().zip(&columns[1]).filter(|(x, y)| **x != 0.0 && **y != 0.0);
         let (x, y): (Vec<f64>, Vec<f64>) = fitted().unzip();
+        let [passes, fails] = CONSTANTS.direction_levels;
         match (linearity(&x, &y), linearity(&y, &x)) {
-            (forward, backward) if forward > PASSES && backward < FAILS => Some((a, backward)),
-            (forward, backward) if backward > PASSES && forward < FAILS => Some((b, forward)),
+            (forward, backward) if forward > passes && backward < fails => Some((a, backward)),
+            (forward, backward) if backward > passes && forward < fails => Some((b, forward)),
             _ => None,
         }
     }

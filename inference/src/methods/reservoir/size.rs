@@ -26,8 +26,8 @@ impl Size {
         self.z > CONSTANTS.clear_effect
     }
 
-    /// The partial correlation that goes with `f`, squared.
-    pub fn share(self) -> f64 {
-        self.f.powi(2) / (1.0 + self.f.powi(2))
+    /// The partial correlation that goes with `f`, squared, or 0 if the effect is not clear.
+    pub fn clear_share(self) -> f64 {
+        if self.is_clear() { self.f.powi(2) / (1.0 + self.f.powi(2)) } else { 0.0 }
     }
 }

@@ -15,9 +15,6 @@ use reslink_numerics::vectors::sum;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// A link's lag is the earliest that matters at least this much beside the one that matters most.
-const NOTABLE: f64 = 0.25;
-
 /// What was found about one target node. It is empty if the node has too few recorded rows.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Part {
@@ -40,7 +37,8 @@ pub(super) struct Incoming {
 /// The effect of one variable on another.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Measured {
-    /// The -log p of how much the source improves the prediction, with or without the shared noise.
+    /// The -log p of how much the source improves the prediction. Where noise is shared, it is the geometric mean of
+    /// those with and without it.
     pub prediction: f64,
     /// The same from the recorded past alone.
     pub plain: f64,
@@ -127,7 +125,7 @@ impl<'a> NullModel<'a> {
         let adjust = |probed| self.neg_log_p(probed, &self.tests(probed, source, &used), &used);
         let adjusted = self.without_noise.as_ref().map_or(plain, adjust);
         // The noise is known from other nodes, so holding it fixed can create an effect as well as remove one.
-        let (prediction, size) = (plain.max(adjusted), Size::new(plain.min(adjusted), model.pool.rows));
+        let (prediction, size) = ((plain * adjusted).sqrt(), Size::new(plain.min(adjusted), model.pool.rows));
         let Probed { residuals, sums, .. } = self.without_noise.as_ref().unwrap_or(&self.plain);
         let lag = match used.is_empty() {
             true => model.ground.window.first + sums.best_lag(source, model.ground.window.near),
@@ -184,7 +182,7 @@ impl<'a> NullModel<'a> {
         let places: Vec<_> = groups.iter().map(|terms| self.model.pool.places(terms.iter().copied())).collect();
         let fit = self.model.fit(self.terms.iter().chain(used).copied(), &self.model.shared_noise)?;
         let neg_log_ps = fit.neg_log_p_of_dropping(&places);
-        let bar = NOTABLE * neg_log_ps.iter().copied().fold(0.0, f64::max);
+        let bar = CONSTANTS.notable_lag * neg_log_ps.iter().copied().fold(0.0, f64::max);
         Ok(lag_of(groups[neg_log_ps.iter().position(|&neg_log_p| neg_log_p >= bar).unwrap_or(0)][0]))
     }
 

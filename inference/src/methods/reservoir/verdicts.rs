@@ -1,5 +1,6 @@
 //! From every target's results to the links, the same-step pairs, and what was allowed for.
 
+use super::association::of_nodes;
 use super::constants::CONSTANTS;
 use super::ranking::{evidence, hub_terms, inflation, likeness};
 use super::rivals::{Effects, Rival, Rivals, Verdict};
@@ -25,10 +26,10 @@ pub(super) struct Verdicts {
 }
 
 impl Verdicts {
-    pub fn new(study: &Study, parts: &[Part], association: &Matrix) -> Result<Self> {
+    pub fn new(study: &Study, parts: &[Part], correlation: &Matrix, association: &Matrix) -> Result<Self> {
         let nodes = parts.len();
         let dependence = Dependence::new(&study.recording, innovations(&study.recording, parts))?;
-        let effects = effects(parts, &dependence);
+        let effects = effects(parts, &dependence, of_nodes(correlation, &study.recording.nodes));
         let (rivals, mut unexplained) = (Rivals::fit(&effects), Vec::new());
         let (mut links, mut variances, mut present) = (Vec::new(), Matrix::from_element(nodes, nodes, 1.0), Vec::new());
         for (target, part) in parts.iter().enumerate() {
@@ -44,7 +45,7 @@ impl Verdicts {
                 if is_notable && !present.contains(&verdict.likeliest.0) {
                     present.push(verdict.likeliest.0);
                 }
-                links.push(estimate(study, &effects, link, target, &verdict));
+                links.push(estimate(study, link, target, &verdict));
             }
         }
 
@@ -119,7 +120,7 @@ fn modelled_pairs(parts: &[Part]) -> impl Iterator<Item = (usize, usize)> {
     pairs.filter(|&(a, b)| !parts[a].links.is_empty() && !parts[b].links.is_empty())
 }
 
-fn effects(parts: &[Part], dependence: &Dependence) -> Effects {
+fn effects(parts: &[Part], dependence: &Dependence, correlations: Matrix) -> Effects {
     let nodes = parts.len();
     let (mut sizes, mut same_step) = (vec![Size::default(); nodes * nodes], vec![Pair::default(); nodes * nodes]);
     for (target, part) in parts.iter().enumerate() {
@@ -129,7 +130,7 @@ fn effects(parts: &[Part], dependence: &Dependence) -> Effects {
         same_step[a * nodes + b] = dependence.pair(a, b);
         same_step[b * nodes + a] = same_step[a * nodes + b];
     }
-    Effects { nodes, sizes, same_step }
+    Effects { nodes, sizes, same_step, correlations }
 }
 
 fn unrecorded(source: usize, target: usize) -> Estimate {
@@ -138,18 +139,20 @@ fn unrecorded(source: usize, target: usize) -> Estimate {
 }
 
 /// Its score is as yet the -log p of prediction.
-fn estimate(study: &Study, effects: &Effects, link: &Incoming, target: usize, verdict: &Verdict) -> Estimate {
+fn estimate(study: &Study, link: &Incoming, target: usize, verdict: &Verdict) -> Estimate {
     let (source, effect) = (link.source, link.effect);
     let in_words = || {
         let (rival, through) = verdict.likeliest;
         let through = through.map_or("", |node| &study.recording.nodes[node].name);
-        let opposite = effects.size(target, source);
         match rival {
             Rival::Path => format!("the path through {through}"),
-            _ if opposite.is_clear() && opposite.z > effect.size.z => {
-                "the opposite link, seen through measurement noise".to_owned()
+            Rival::Resemblance => format!("the source's resemblance to {through}"),
+            Rival::Reverse if through.is_empty() => {
+                "the opposite effect, through noise, a filter or a hidden driver".to_owned()
             }
-            Rival::CommonCause => "a common cause or crosstalk".to_owned(),
+            Rival::Reverse => format!("the opposite path through {through}"),
+            Rival::CommonCause => "a cause that moves these and other nodes".to_owned(),
+            Rival::Crosstalk => "crosstalk, or a cause that moves these two".to_owned(),
             Rival::ModelError => format!("the error in the fitted effect of {through}"),
             Rival::Background => "hidden drivers or measurement noise".to_owned(),
         }
