@@ -70,7 +70,7 @@ CHANGES: list[tuple[str, object]] = [
     ("linked_share", 0.5),
     ("fitting_steps", 0),
     ("fitting_steps", 50),
-    ("least_gain", -NEVER),
+    ("least_gain", -1000),
     ("widening", 1),
     ("inflation_power", 0),
     ("likely_link", 0),
@@ -111,15 +111,32 @@ def written(group: str, folder: Path) -> Case:
     return Case(group, folder / "series.csv", folder / "truth.csv")
 
 
+def roessler(rng: np.random.Generator, links: np.ndarray) -> np.ndarray:
+    """2000 rows without noise, by the midpoint rule."""
+    paces, state, step, rows = rng.uniform(0.85, 1.15, len(links)), rng.random((3, len(links))), 0.05, []
+
+    def slope(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        coupling = 0.04 * (x @ links - links.sum(0) * x)
+        return np.array([coupling - paces * y - z, paces * x + 0.165 * y, 0.2 + z * (x - 10)])
+
+    for _ in range(9000):
+        state = state + step * slope(*(state + step / 2 * slope(*state)))
+        rows.append(state[0])
+    return np.array(rows[3000::3])
+
+
 def made_here(seed: int) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """What the simulator does not make: a group, a series and its links."""
     rng, none = np.random.default_rng(seed), np.zeros((10, 10))
     yield "unlinked spikes", 1.0 * (rng.random((1000, 10)) < 0.02), none
     slow = FIELD["smooth"](rng, (3000, 10), 0.8) + FIELD["smooth"](rng, (3000, 1), 0.8)
     yield "unlinked, with gaps", np.where(rng.random(slow.shape) < 0.2, np.nan, slow), none
-    exact, links = rng.normal(size=(500, 10)), none.copy()
-    exact[1:, 5:], links[range(5), range(5, 10)] = exact[:-1, :5], 1
-    yield "exact copies", exact, links
+    links = FIELD["wiring"](rng, 10, 1)
+    wild = rng.standard_t(2, size=(1000, 10))
+    for row in range(1, len(wild)):
+        wild[row] += 0.4 * wild[row - 1] + np.tanh(wild[row - 1]) @ (0.5 * links)
+    yield "heavy tails", wild, links
+    yield "Rössler through x", roessler(rng, links), links
 
 
 def cases(scratch: Path) -> Iterator[Case]:

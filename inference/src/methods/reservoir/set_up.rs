@@ -31,7 +31,9 @@ const TASK_SECONDS: f64 = 0.01;
 const FLOPS_PER_ROW: f64 = 10_000.0;
 const FLOPS_PER_DRAW: f64 = 15_000.0;
 const MODEL_BYTES_PER_PAIR: usize = 130_000;
-const MODEL_BYTES_PER_ROW: usize = 4_000;
+const MODEL_BYTES_PER_ROW: usize = 7_500;
+/// For the inner products of the columns that a model considers.
+const MODEL_BYTES: usize = 10 << 20;
 
 #[derive(Clone)]
 pub(super) struct SetUp {
@@ -165,7 +167,10 @@ impl Fitted {
         let pairs = recording.nodes[target].variables.len() * variables;
         let draws = if testing.sequential { 0 } else { testing.surrogates };
         let flops = pairs as f64 * (rows as f64 * FLOPS_PER_ROW + draws as f64 * FLOPS_PER_DRAW);
-        Cost { seconds: flops / Cost::FLOPS, bytes: (rows * MODEL_BYTES_PER_ROW + pairs * MODEL_BYTES_PER_PAIR) as u64 }
+        Cost {
+            seconds: flops / Cost::FLOPS,
+            bytes: (MODEL_BYTES + rows * MODEL_BYTES_PER_ROW + pairs * MODEL_BYTES_PER_PAIR) as u64,
+        }
     }
 
     pub fn shared_bytes(&self) -> u64 {
