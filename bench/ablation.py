@@ -72,6 +72,8 @@ CHANGES: list[tuple[str, object]] = [
     ("fitting_steps", 50),
     ("least_gain", -1000),
     ("widening", 1),
+    ("slow_span", 1),
+    ("slow_share", 0),
     ("inflation_power", 0),
     ("likely_link", 0),
     ("same_step_weight", 0),

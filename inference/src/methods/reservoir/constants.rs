@@ -67,7 +67,7 @@ constants! {
     /// So many rows after a gap in the target are left out with it.
     rows_after_gap: usize = 1,
     /// For the weights, a row's variance is taken from so many rows on either side.
-    variance_rows: usize = 20,
+    variance_rows: usize = 25,
 
     // The test of prediction.
     effects: Cow<'static, [Effect]> = Cow::Borrowed(&Effect::ALL),
@@ -115,6 +115,9 @@ constants! {
     direction_levels: [f64; 2] = [0.05, 1e-3],
 
     // The score.
+    /// The rows that a source's running mean remembers, and the weight of its evidence.
+    slow_span: usize = 8,
+    slow_share: f64 = 0.5,
     /// Evidence is divided by this power of the inflation.
     inflation_power: f64 = 3.0,
     /// Pairs with a smaller direct p-value stay out of the inflation, or the median of a dense network would be a link.

@@ -45,7 +45,7 @@ pub(super) fn evidence_table(
             let [from, to] = [link.source, target].map(|node| recording.nodes[node].name.as_str().into());
             let (effect, at) = (link.effect, (link.source, target));
             let numbers = [
-                effect.prediction,
+                effect.evidence(),
                 association[at],
                 effect.size.z,
                 effect.size.f,

@@ -148,13 +148,18 @@ impl<'a> Pool<'a> {
         }
     }
 
-    /// The coefficient that a weighted column would get if it joined the fit; 0 if the fit already holds it.
-    pub fn slope(&self, residuals: &Residuals, column: &[f64]) -> f64 {
-        let mut explained = self.products_with(&residuals.fit, column);
-        residuals.fit.factor.solve_lower(view_mut(&mut explained));
-        let whole = dot(column, column);
+    /// The coefficient that a weighted column would get if it joined the fit, and the -log p of that. Both are 0 if the
+    /// fit already holds it.
+    pub fn slope(&self, residuals: &Residuals, column: &[f64]) -> (f64, f64) {
+        let fit = &residuals.fit;
+        let mut explained = self.products_with(fit, column);
+        fit.factor.solve_lower(view_mut(&mut explained));
+        let (whole, shared) = (dot(column, column), dot(column, &residuals.values));
         let left = whole - explained.norm_squared();
-        if left > SINGULAR * whole { self.lengths[TARGET] * dot(column, &residuals.values) / left } else { 0.0 }
+        if left <= SINGULAR * whole {
+            return (0.0, 0.0);
+        }
+        (self.lengths[TARGET] * shared / left, neg_log_p(fit.freedom * shared * shared / left / fit.unexplained, 1))
     }
 
     fn products_with(&self, fit: &Fit, column: &[f64]) -> Matrix {

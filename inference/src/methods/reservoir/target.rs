@@ -8,7 +8,7 @@ use super::model::{Model, Probed};
 use super::size::Size;
 use super::skill::Skill;
 use super::sweep::BlockSums;
-use super::terms::Term;
+use super::terms::{Factor, Term};
 use super::window::FEWEST_ROWS;
 use crate::{Evidence, Result, Study};
 use reslink_numerics::vectors::sum;
@@ -42,12 +42,23 @@ pub(super) struct Measured {
     pub prediction: f64,
     /// The same from the recorded past alone.
     pub plain: f64,
+    /// That of the source's running mean, through which a path by hidden nodes shows best. It only ranks, since slow
+    /// series resemble each other by chance.
+    pub slow: f64,
     /// With or without the shared noise, whichever is less.
     pub size: Size,
     pub strength: f64,
     pub lag: usize,
     /// The fitted rows in which the source was recorded.
     pub rows: usize,
+}
+
+impl Measured {
+    /// The -log p by which the pair is ranked. The reciprocals of its two p-values are added.
+    pub fn evidence(&self) -> f64 {
+        let (one, other) = (self.prediction, self.slow + CONSTANTS.slow_share.ln());
+        one.max(other) + (-(one - other).abs()).exp().ln_1p()
+    }
 }
 
 pub(super) fn examine(ground: &Ground, study: &Study, target: usize) -> Result<Part> {
@@ -131,8 +142,11 @@ impl<'a> NullModel<'a> {
             true => model.ground.window.first + sums.best_lag(source, model.ground.window.near),
             false => self.earliest_notable_lag(&used, &only)?,
         };
-        let strength = model.pool.slope(residuals, &self.columns(&[Term::new(source, lag, VALUE)]));
-        Ok(Measured { prediction, plain, size, strength, lag, rows: self.rows_with(source, lag) })
+        let slope = |factor| model.pool.slope(residuals, &self.columns(&[Term(factor, None)]));
+        let strength = slope(Factor::new(source, lag, VALUE)).0;
+        let slow =
+            slope(Factor { span: CONSTANTS.slow_span, ..Factor::new(source, model.ground.window.first, VALUE) }).1;
+        Ok(Measured { prediction, slow, plain, size, strength, lag, rows: self.rows_with(source, lag) })
     }
 
     /// Of a source that has these `tests`, and the terms `used` in the whole model.

@@ -162,7 +162,7 @@ fn estimate(study: &Study, link: &Incoming, target: usize, verdict: &Verdict) ->
     Estimate {
         source,
         target,
-        score: Some(effect.prediction),
+        score: Some(effect.evidence()),
         strength: Some(effect.strength),
         lag: Some(effect.lag),
         rows: Some(effect.rows),
