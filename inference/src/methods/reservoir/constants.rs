@@ -67,7 +67,7 @@ constants! {
     /// So many rows after a gap in the target are left out with it.
     rows_after_gap: usize = 1,
     /// For the weights, a row's variance is taken from so many rows on either side.
-    variance_rows: usize = 25,
+    variance_rows: usize = 16,
 
     // The test of prediction.
     effects: Cow<'static, [Effect]> = Cow::Borrowed(&Effect::ALL),
