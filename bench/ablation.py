@@ -81,6 +81,7 @@ CHANGES: list[tuple[str, object]] = [
     ("ridge", 0.01),
     ("hub_weight", 0),
     ("hub_ratio", 0),
+    ("hub_limit", NEVER),
 ]
 # A name, the recipe of `reslink simulate`, and the number of draws.
 SIMULATED = [

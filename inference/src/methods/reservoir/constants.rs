@@ -130,6 +130,8 @@ constants! {
     /// What a source's evidence on its other targets is worth, where sources differ in it by more than this F ratio.
     hub_weight: f64 = 2.0,
     hub_ratio: f64 = 2.0,
+    /// It adds or takes no more than this, so that it never outweighs strong evidence on the pair itself.
+    hub_limit: f64 = 1.0,
 }
 
 #[cfg(not(feature = "ablation"))]

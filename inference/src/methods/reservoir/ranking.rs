@@ -27,7 +27,9 @@ pub(super) fn hub_terms(evidence: &Matrix) -> Matrix {
     let ratio = between / (nodes - 1.0) / ((centred.norm_squared() - between).max(0.0) / (nodes * (nodes - 2.0)));
     // With two nodes, or without any evidence, the ratio is not a number.
     let weight = if ratio > CONSTANTS.hub_ratio { (1.0 - CONSTANTS.hub_ratio / ratio) / (nodes - 2.0) } else { 0.0 };
-    centred.map_with_location(|source, _, own| CONSTANTS.hub_weight * weight * (sums[source] - own))
+    let limit = CONSTANTS.hub_limit;
+    centred
+        .map_with_location(|source, _, own| (CONSTANTS.hub_weight * weight * (sums[source] - own)).clamp(-limit, limit))
 }
 
 /// What the pair's going together adds to its score.
@@ -46,8 +48,9 @@ mod tests {
         assert_eq!(hub_terms(&links(|a, b| b == (a + 1) % 8)), Matrix::zeros(8, 8));
         assert_eq!(hub_terms(&Matrix::from_row_slice(2, 2, &[0.0, 3.0, 0.0, 0.0])), Matrix::zeros(2, 2));
         // Node 0 drives six of seven. The mean is 3/28, and the F ratio is (4.5 / 7) / ((6/7) / 48) = 36.
-        let terms = hub_terms(&links(|a, b| a == 0 && b < 7));
-        assert!((terms[(0, 7)] - 2.0 * (1.0 - 2.0 / 36.0) * (1.0 - 3.0 / 28.0)).abs() < 1e-12);
+        let terms = hub_terms(&links(|a, b| a == 0 && b < 7).scale(0.5));
+        assert!((terms[(0, 7)] - 0.5 * 2.0 * (1.0 - 2.0 / 36.0) * (1.0 - 3.0 / 28.0)).abs() < 1e-12);
         assert!(terms[(1, 7)] < 0.0);
+        assert_eq!(hub_terms(&links(|a, b| a == 0 && b < 7).scale(9.0))[(0, 7)], 1.0);
     }
 }
