@@ -19,6 +19,7 @@ Rows = dict[tuple[str, str], dict[str, str]]
 class Result:
     links: Rows
     auroc: float | None
+    allowed_for: list[str]
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -41,7 +42,8 @@ def simulated(recipe: str, seed: int = 0) -> Iterator[Path]:
 def infer(series: Path, truth: Path, *options: object) -> Result:
     with tempfile.TemporaryDirectory() as out:
         run(RESLINK, "infer", series, "--truth", truth, *options, "--out", out)
-        return Result(by_pair(Path(out, "links.csv")), json.loads(Path(out, "summary.json").read_text())["auroc"])
+        summary = json.loads(Path(out, "summary.json").read_text())
+        return Result(by_pair(Path(out, "links.csv")), summary["auroc"], summary.get("allowed_for", []))
 
 
 def infer_folder(folder: Path, *options: object) -> Result:

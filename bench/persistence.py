@@ -26,12 +26,14 @@ METHODS = [
 ]
 
 
-def infer(method: str, rows: int, memory: float, coupling: float, seed: int) -> Rows:
+def infer(method: str, rows: int, memory: float, coupling: float, trend: float, seed: int) -> Rows:
     """Each even node drives the next with `coupling`."""
-    series = np.random.default_rng(seed).standard_normal((BURN_IN + rows, NODES))
+    rng = np.random.default_rng(seed)
+    series = rng.standard_normal((BURN_IN + rows, NODES))
     law = memory * np.eye(NODES) + coupling * np.diag(np.arange(1, NODES) % 2, -1)
     for row in range(1, len(series)):
         series[row] += law @ series[row - 1]
+    series += np.outer(np.arange(len(series)) / rows, trend * series.std(0) * rng.uniform(-1, 1, NODES))
     with tempfile.TemporaryDirectory() as folder:
         path, header = Path(folder, "series.csv"), ",".join(f"n{node}" for node in range(NODES))
         np.savetxt(path, series[BURN_IN:], fmt="%.9g", delimiter=",", header=header, comments="")
@@ -54,7 +56,7 @@ def table(given: argparse.Namespace) -> Iterator[list[object]]:
     for method in given.methods or METHODS:
         for rows in given.rows:
             for memory in given.memory:
-                runs = [infer(method, rows, memory, given.coupling, seed) for seed in range(given.draws)]
+                runs = [infer(method, rows, memory, given.coupling, given.trend, seed) for seed in range(given.draws)]
                 yield [f"`{method}`", rows, memory, *figures(runs, given.coupling)]
 
 
@@ -65,5 +67,6 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, nargs="+", default=[500, 3000])
     parser.add_argument("--memory", type=float, nargs="+", default=[0.5, 0.97, 0.995])
     parser.add_argument("--coupling", type=float, default=0.0, help="of three links, to measure power")
+    parser.add_argument("--trend", type=float, default=0.0, help="the steepest, in deviations over the recording")
     header = ["method", "rows", "memory", "runs with a false link", "non-links with p ≤ 0.05", "power"]
     print_table(header, table(parser.parse_args()))

@@ -1,4 +1,4 @@
-use crate::adjustment::Survey;
+use crate::adjustment::{self, Survey};
 use crate::dataset::covariate_clause;
 use crate::methods::MethodName;
 use crate::significance::{Null, Testing};
@@ -48,9 +48,8 @@ impl Analysis {
         if adjusts {
             let dataset = dataset.clone();
             plan = Plan::new(Survey::new(recording.clone())).then(&plan.clone(), move |verdict| {
-                let Some(adjusted) = verdict.apply(&recording) else { return Ok(plan.clone()) };
+                let Some((adjusted, clauses)) = verdict.apply(&recording) else { return Ok(plan.clone()) };
                 let (study, prepared) = prepare(&dataset, adjusted.into(), method, testing, &options)?;
-                let clauses = verdict.clauses(&recording);
                 Ok(prepared.plan.map(move |mut estimates| {
                     estimates.allowances.splice(0..0, clauses.clone());
                     Ok((study.clone(), estimates))
@@ -61,6 +60,9 @@ impl Analysis {
         let plan = plan.holding(if adjusts { 2 * bytes } else { bytes }).map(move |(study, mut estimates)| {
             estimates.warnings.splice(0..0, early.clone());
             estimates.allowances.splice(0..0, covariate_clause(&dataset.recording));
+            if adjusts {
+                crate::constants::record(&*adjustment::CONSTANTS, &mut estimates.account.settings);
+            }
             Ok(Findings::new(&dataset, method, &study, estimates)?)
         });
         Ok(Self { settings, warnings, plan, result_bytes })

@@ -23,6 +23,7 @@
 mod adjustment;
 mod analysis;
 mod bits;
+mod constants;
 mod dataset;
 mod dependence;
 mod error;

@@ -87,6 +87,34 @@ fn hum_goes_though_its_phase_differs_by_trial() {
     assert_taken_out(columns, "a cycle of 5 rows (0.02 units of time) is shared by all nodes");
 }
 
+/// [`recorded`], and four more series without links.
+fn eight(added: impl Fn(f64, f64) -> f64) -> Columns {
+    let more = (4..8).map(|at| {
+        let own = remembering(noise(ROWS, 40 + at), 0.5).into_iter().zip(0..);
+        (format!("e{at}"), own.map(|(value, row)| value + added(at as f64, f64::from(row))).collect())
+    });
+    recorded(&added).into_iter().chain(more).collect()
+}
+
+#[test]
+fn a_rhythm_goes_though_its_phase_wanders() {
+    let wandering = remembering(noise(ROWS, 9), 1.0);
+    let columns = eight(|column, row| 2.0 * (0.3 * row + 0.05 * wandering[row as usize] + column).sin());
+    let scratch = holding(&columns);
+    allowed(&scratch, "--method granger --unadjusted");
+    assert!(significant(&scratch.rows("out/links.csv")).len() > 10);
+    assert_taken_out(columns, "whose phase wanders, is shared by all nodes");
+}
+
+#[test]
+fn a_resonance_that_spreads_through_links_stays() {
+    let mut ringing = noise(ROWS, 9);
+    (2..ROWS).for_each(|row| ringing[row] += 1.41 * ringing[row - 1] - 0.995 * ringing[row - 2]);
+    let mut columns = Vec::from_iter((0..5).map(|at| (format!("e{at}"), driven_by(&ringing, 0.5, at))));
+    columns.push(("a".into(), ringing));
+    assert_eq!(allowed(&holding(&columns), "--method granger"), "[]");
+}
+
 #[test]
 fn an_evoked_response_goes() {
     let bump = |column: f64, row: f64| 5.0 * (-((row % 50.0 - 15.0 - 3.0 * column) / 3.0).powi(2)).exp();

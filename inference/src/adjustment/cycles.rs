@@ -3,6 +3,7 @@
 //! A cycle that is imposed from outside keeps its phase, so the spectrum is flat once a sinusoid is subtracted. The
 //! phase of a system's own oscillation wanders, which leaves skirts on both sides of its peak.
 
+use super::constants::CONSTANTS;
 use super::sinusoid::Sinusoid;
 use super::trace::{Trace, autocorrelation, is_significant, mean, prewhitened, quantile};
 use crate::linear::innovations;
@@ -12,25 +13,6 @@ use reslink_numerics::vectors::dot;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
-
-const SHORTEST_SEGMENT: usize = 32;
-/// In a segment. Anything slower is left to the drift.
-const FEWEST_CYCLES: f64 = 3.5;
-/// The skirts and the floor of a peak, in Fourier bins on each side.
-const SKIRT_BINS: f64 = 3.0;
-const FLOOR_BINS: f64 = 32.0;
-/// However many segments make a smaller ratio significant, a line is this many times its skirts and the floor.
-const PROMINENCE: f64 = 4.0;
-/// Skirts count from this many times the floor, if they are significant at this level.
-const SKIRTS: f64 = 2.0;
-const SKIRT_LEVEL: f64 = 0.01;
-/// A peak is a resonance of the system if its skirts are this many times the spectrum both below and above it.
-const RESONANCE: f64 = 10.0;
-/// The lags and the degree of the polynomial that stands for a variable's own law.
-const OWN_LAW: (usize, usize) = (4, 3);
-/// A variable's search ends after so many lines, or so many peaks that are none.
-const MOST_LINES: usize = 24;
-const MOST_MISSES: usize = 2;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Line {
@@ -60,7 +42,7 @@ pub(super) struct Periodogram {
 
 impl Periodogram {
     pub fn new(segments: &[Segment]) -> Option<Self> {
-        let longest = segments.iter().map(|segment| segment.rows.len()).max().filter(|&n| n >= SHORTEST_SEGMENT)?;
+        let longest = segments.iter().map(|segment| segment.rows.len()).max().filter(|&n| n >= CONSTANTS.cycle_rows)?;
         // Much shorter ones would blur the lines.
         let pieces = Vec::from_iter(segments.iter().map(|s| s.rows.clone()).filter(|rows| 2 * rows.len() >= longest));
         let bin = mean(pieces.iter().map(|rows| rows.len() as f64)).recip();
@@ -74,10 +56,9 @@ impl Periodogram {
         let (mut power, mut lines, mut misses) = (self.power(&values), Vec::new(), Vec::new());
         let freedom = 2.0 * self.pieces.len() as f64;
         // A median has about half the degrees of freedom of a mean.
-        let floor_freedom = freedom * FLOOR_BINS.min(0.25 / self.bin);
-        let is_line =
-            |ratio| ratio >= PROMINENCE && is_significant(ratio, freedom, floor_freedom, level * self.bin.sqrt());
-        while lines.len() < MOST_LINES && misses.len() < MOST_MISSES {
+        let floor_freedom = freedom * CONSTANTS.floor_bins.min(0.25 / self.bin);
+        let is_line = |ratio| is_significant(ratio, freedom, floor_freedom, level * self.bin.sqrt());
+        while lines.len() < CONSTANTS.most_lines && misses.len() < CONSTANTS.most_misses {
             let Some((peak, _)) = self.highest_peak(&power, &misses).filter(|peak| is_line(peak.1)) else { break };
             let (frequency, mut rest) = (self.refine(&values, peak), values.clone());
             for rows in &self.pieces {
@@ -85,18 +66,20 @@ impl Periodogram {
             }
             let left = self.power(&rest);
             let notch = self.around(frequency, 0.75);
-            let skirts =
-                mean(self.around(frequency, SKIRT_BINS + 0.5).filter(|at| !notch.contains(at)).map(|at| left[at]));
+            let skirts = mean(
+                self.around(frequency, CONSTANTS.skirt_bins + 0.5).filter(|at| !notch.contains(at)).map(|at| left[at]),
+            );
             let floor = self.floor(&left, frequency);
             // At two rows a cycle there is no sine, and chance alone makes peaks twice as high.
             let chance = if notch.end == left.len() { 2.0 } else { 1.0 };
-            let resonates = [&left[..notch.start], &left[notch.end - 1..]]
-                .iter()
-                .all(|side| skirts > RESONANCE * quantile(&mut side.to_vec(), 0.5));
             let prominence = notch.clone().map(|at| power[at]).fold(0.0, f64::max) / (chance * skirts.max(floor));
-            let wanders = skirts > SKIRTS * floor
-                && is_significant(skirts / floor, 2.0 * SKIRT_BINS * freedom, floor_freedom, SKIRT_LEVEL);
-            let (stands_out, own) = (is_line(prominence) && prominence.is_finite(), wanders || resonates);
+            let own = is_significant(
+                skirts / floor,
+                2.0 * CONSTANTS.skirt_bins * freedom,
+                floor_freedom,
+                CONSTANTS.skirt_level,
+            );
+            let stands_out = is_line(prominence) && prominence.is_finite();
             let sure = is_significant(prominence, freedom, floor_freedom, level * self.bin);
             lines.extend((stands_out || own).then_some(Line { frequency, prominence, own, sure }));
             if stands_out && !own {
@@ -105,17 +88,15 @@ impl Periodogram {
                 misses.push(frequency);
             }
         }
-        if breaks_own_law(trace, &Vec::from_iter(lines.iter().filter(|line| !line.own).map(|line| line.frequency))) {
+        let steady = Vec::from_iter(lines.iter().filter(|line| !line.own).map(|line| line.frequency));
+        if !steady.is_empty() && breaks_own_law(trace, &steady) {
             lines.iter_mut().for_each(|line| line.own = true);
         }
         lines
     }
 
-    /// The lines that at least two variables have, and that are not the own oscillation of as many. Slowest first.
-    pub fn shared<'a>(&self, variables: impl Iterator<Item = &'a Vec<Line>>) -> Vec<Cycle> {
-        let mut lines =
-            Vec::from_iter(variables.zip(0..).flat_map(|(own, at)| own.iter().map(move |line| (*line, at))));
-        lines.sort_by(|a, b| a.0.frequency.total_cmp(&b.0.frequency));
+    /// The lines that at least two variables have, and that are not the own oscillation of as many.
+    pub fn shared(&self, lines: &[(Line, usize)]) -> Vec<Cycle> {
         let pool = |alike: &[(Line, usize)]| {
             let (own, alike): (Vec<_>, Vec<(Line, usize)>) = alike.iter().partition(|(line, _)| line.own);
             let weight = mean(alike.iter().map(|(line, _)| line.prominence));
@@ -129,6 +110,21 @@ impl Periodogram {
                 .then_some(Cycle { frequency, variables })
         };
         lines.chunk_by(|a, b| b.0.frequency - a.0.frequency < self.bin / 2.0).filter_map(pool).collect()
+    }
+
+    /// The peaks with skirts that enough variables have to tell whether they are a rhythm.
+    pub fn wandering(&self, lines: &[(Line, usize)]) -> Vec<Cycle> {
+        let pool = |alike: &[(Line, usize)]| {
+            let mut variables = Vec::from_iter(alike.iter().map(|&(_, at)| at));
+            variables.sort_unstable();
+            variables.dedup();
+            (variables.len() >= CONSTANTS.rhythm_variables && alike.iter().any(|(line, _)| line.own))
+                .then(|| Cycle { frequency: mean(alike.iter().map(|(line, _)| line.frequency)), variables })
+        };
+        lines
+            .chunk_by(|a, b| b.0.frequency - a.0.frequency < self.bin * CONSTANTS.rhythm_bins)
+            .filter_map(pool)
+            .collect()
     }
 
     fn power(&self, values: &[f64]) -> Vec<f64> {
@@ -152,15 +148,17 @@ impl Periodogram {
     /// The mean power about a frequency, from the median so that other lines do not raise it.
     fn floor(&self, power: &[f64], frequency: f64) -> f64 {
         let median_over_mean = (1.0 - 1.0 / (9.0 * self.pieces.len() as f64)).powi(3);
-        let mut near = Vec::from_iter(power[self.around(frequency, FLOOR_BINS)].iter().copied().step_by(2));
+        let mut near = Vec::from_iter(power[self.around(frequency, CONSTANTS.floor_bins)].iter().copied().step_by(2));
         quantile(&mut near, 0.5) / median_over_mean
     }
 
     /// The frequency that stands highest above its floor, away from `misses`, and that ratio.
     fn highest_peak(&self, power: &[f64], misses: &[f64]) -> Option<(f64, f64)> {
         let size = self.transform.len() as f64;
-        let missed = Vec::from_iter(misses.iter().map(|&miss| self.around(miss, FLOOR_BINS.min(0.05 / self.bin))));
-        let (first, width) = ((FEWEST_CYCLES * self.bin * size) as usize, (FLOOR_BINS * self.bin * size) as usize);
+        let missed =
+            Vec::from_iter(misses.iter().map(|&miss| self.around(miss, CONSTANTS.floor_bins.min(0.05 / self.bin))));
+        let (first, width) =
+            ((CONSTANTS.fewest_periods * self.bin * size) as usize, (CONSTANTS.floor_bins * self.bin * size) as usize);
         let best_from = |start: usize| {
             let open =
                 (start..power.len().min(start + width)).filter(|at| !missed.iter().any(|near| near.contains(at)));
@@ -183,18 +181,23 @@ impl Periodogram {
     }
 }
 
+/// Each line with its variable, the slowest first.
+pub(super) fn in_order<'a>(variables: impl Iterator<Item = &'a Vec<Line>>) -> Vec<(Line, usize)> {
+    let mut lines = Vec::from_iter(variables.zip(0..).flat_map(|(own, at)| own.iter().map(move |line| (*line, at))));
+    lines.sort_by(|a, b| a.0.frequency.total_cmp(&b.0.frequency));
+    lines
+}
+
 /// Whether a variable is harder to predict from its past without these lines. A nonlinear oscillator with little noise
 /// has sharp lines too, but they are part of its law.
 fn breaks_own_law(trace: &Trace, frequencies: &[f64]) -> bool {
     let error = |values: &[f64]| {
-        let left = innovations(values, trace.segments, OWN_LAW.0, OWN_LAW.1);
+        let left = innovations(values, trace.segments, CONSTANTS.own_law.0, CONSTANTS.own_law.1);
         dot(&left, &left)
     };
-    !frequencies.is_empty() && {
-        let mut rest = trace.clone();
-        remove(&mut rest, frequencies);
-        error(&rest.values) > error(&trace.values)
-    }
+    let mut rest = trace.clone();
+    remove(&mut rest, frequencies);
+    error(&rest.values) > error(&trace.values)
 }
 
 /// Subtracts a sinusoid of each frequency, with an amplitude and a phase for each segment. They are fitted after
@@ -204,7 +207,7 @@ pub(super) fn remove(trace: &mut Trace, frequencies: &[f64]) {
     for _ in 0..if frequencies.is_empty() { 0 } else { 2 } {
         let memory = autocorrelation(&trace.values, trace.segments, 1);
         let mut whitened = prewhitened(&trace.values, trace.segments, memory);
-        for Segment { rows, .. } in trace.segments.iter().filter(|s| 2 * s.rows.len() >= SHORTEST_SEGMENT) {
+        for Segment { rows, .. } in trace.segments.iter().filter(|s| 2 * s.rows.len() >= CONSTANTS.cycle_rows) {
             let pairs = whitened[rows.clone()].iter().filter(|value| !value.is_nan()).count();
             for &frequency in frequencies.iter().filter(|&frequency| frequency * pairs as f64 >= 1.0) {
                 let sinusoid = Sinusoid::fit(&whitened[rows.clone()], frequency);

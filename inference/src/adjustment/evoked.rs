@@ -1,18 +1,14 @@
 //! The response that trials share: the mean over trials at each position.
 
+use super::constants::CONSTANTS;
 use super::trace::{Trace, autocorrelation, centre, is_significant, prewhitened, recorded};
 use reslink_common::Segment;
 use std::ops::Range;
 
-/// Subtracting the mean of fewer trials would make them too much like one another.
-const FEWEST_TRIALS: usize = 5;
-/// The autocorrelation that prewhitening leaves is allowed for as far as this.
-const LAGS: usize = 20;
-
 /// An analysis of variance by position, after prewhitening.
 pub(super) fn is_shown(trace: &Trace, level: f64) -> bool {
     let trials = aligned(trace.segments);
-    if trials.len() < FEWEST_TRIALS {
+    if trials.len() < CONSTANTS.fewest_trials {
         return false;
     }
     let mut rest = trace.values.clone();
@@ -23,7 +19,8 @@ pub(super) fn is_shown(trace: &Trace, level: f64) -> bool {
     let freedom = (recorded(&rest).count() as f64 - (positions + trace.segments.len()) as f64).max(0.0);
     let ratio = explained / positions as f64 / (recorded(&rest).map(|value| value * value).sum::<f64>() / freedom);
     // Satterthwaite's correction, without which any oscillation would pass for a response.
-    let overlap = 1.0 + 2.0 * (1..=LAGS).map(|lag| autocorrelation(&rest, trace.segments, lag).powi(2)).sum::<f64>();
+    let overlap = 1.0
+        + 2.0 * (1..=CONSTANTS.evoked_lags).map(|lag| autocorrelation(&rest, trace.segments, lag).powi(2)).sum::<f64>();
     is_significant(ratio, positions as f64 / overlap, freedom / overlap, level)
 }
 
@@ -47,7 +44,7 @@ fn subtract(values: &mut [f64], trials: &[Range<usize>]) -> (f64, usize) {
     // Gaps may thin a position out, but only the ends of trials make it too rare.
     let mut lengths = Vec::from_iter(trials.iter().map(Range::len));
     lengths.sort_unstable();
-    sums.truncate(lengths.iter().rev().nth(FEWEST_TRIALS - 1).copied().unwrap_or_default());
+    sums.truncate(lengths.iter().rev().nth(CONSTANTS.fewest_trials - 1).copied().unwrap_or_default());
     for rows in trials {
         for (value, &(sum, count)) in values[rows.clone()].iter_mut().zip(&sums) {
             *value -= sum / f64::from(count);

@@ -1,11 +1,13 @@
-//! What is taken out of a recording once, before any method runs: `wild` values, shared `cycles`, an `evoked` response,
+//! What is taken out of a recording once, before any method runs: `wild` values, shared `cycles` and `rhythms`, an `evoked` response,
 //! and the `trends` and baselines of trials.
 //!
 //! A task of the `survey` looks at a few variables, each alone, as a `trace`. What several of them show makes the
 //! `verdict`, which every process applies to its own copy of the recording.
 
+mod constants;
 mod cycles;
 mod evoked;
+mod rhythms;
 mod sinusoid;
 mod survey;
 mod trace;
@@ -13,4 +15,5 @@ mod trends;
 mod verdict;
 mod wild;
 
+pub(crate) use constants::CONSTANTS;
 pub(crate) use survey::Survey;

@@ -3,25 +3,21 @@
 use nalgebra::Complex;
 use std::f64::consts::TAU;
 
+pub(super) type Phasor = Complex<f64>;
+
 /// The real part of `amplitude * exp(2 pi i frequency row)`.
 pub(super) struct Sinusoid {
     frequency: f64,
-    amplitude: Complex<f64>,
+    amplitude: Phasor,
     /// The sum of squares that it explains.
     pub energy: f64,
 }
 
 impl Sinusoid {
-    /// `frequency` is in cycles a row. Gaps are passed over.
+    /// `frequency` is in cycles a row.
     pub fn fit(values: &[f64], frequency: f64) -> Self {
-        let (mut along, mut doubled, mut count) = (Complex::new(0.0, 0.0), Complex::new(0.0, 0.0), 0.0);
-        for (value, phasor) in values.iter().zip(phasors(frequency)).filter(|(value, _)| !value.is_nan()) {
-            (along, doubled, count) = (along + phasor * value, doubled + phasor * phasor, count + 1.0);
-        }
-        // At two rows a cycle the sine vanishes, and the ridge then gives it no weight.
-        let count = count * (1.0 + 1e-9) + 1e-9;
-        let amplitude = (along * count - doubled * along.conj()).conj() * (2.0 / (count * count - doubled.norm_sqr()));
-        Self { frequency, amplitude, energy: (amplitude * along).re }
+        let (amplitude, energy) = least_squares(values, phasors(frequency));
+        Self { frequency, amplitude, energy }
     }
 
     /// The sinusoid that prewhitening with this memory turns into this one.
@@ -36,11 +32,24 @@ impl Sinusoid {
     }
 }
 
-fn turn(share: f64) -> Complex<f64> {
+/// The amplitude whose product with `carrier` has the real part nearest to `values`, and the sum of squares that this
+/// explains. Gaps are passed over.
+pub(super) fn least_squares(values: &[f64], carrier: impl Iterator<Item = Phasor>) -> (Phasor, f64) {
+    let (mut along, mut doubled, mut size) = (Phasor::ZERO, Phasor::ZERO, 0.0);
+    for (value, phasor) in values.iter().zip(carrier).filter(|(value, _)| !value.is_nan()) {
+        (along, doubled, size) = (along + phasor * value, doubled + phasor * phasor, size + phasor.norm_sqr());
+    }
+    // At two rows a cycle the sine vanishes, and the ridge then gives it no weight.
+    let size = size * (1.0 + 1e-9) + 1e-9;
+    let amplitude = (along * size - doubled * along.conj()).conj() * (2.0 / (size * size - doubled.norm_sqr()));
+    (amplitude, (amplitude * along).re)
+}
+
+fn turn(share: f64) -> Phasor {
     Complex::new((TAU * share).cos(), (TAU * share).sin())
 }
 
-fn phasors(frequency: f64) -> impl Iterator<Item = Complex<f64>> {
+pub(super) fn phasors(frequency: f64) -> impl Iterator<Item = Phasor> {
     let step = turn(frequency);
     std::iter::successors(Some(Complex::new(1.0, 0.0)), move |phasor| Some(phasor * step))
 }

@@ -1,5 +1,6 @@
 //! The first stage of an analysis, which looks at each variable of the nodes.
 
+use super::constants::CONSTANTS;
 use super::cycles::{self, Periodogram};
 use super::evoked;
 use super::trace::Trace;
@@ -11,10 +12,6 @@ use reslink_tasks::{Cost, Fault, Stage};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-/// The chance that a test fires in some variable that has nothing to show.
-const LEVEL: f64 = 1e-3;
-/// That of lines, which must also agree in frequency.
-const LINE_LEVEL: f64 = 0.01;
 const CELLS_PER_TASK: usize = 30_000;
 const SECONDS_PER_CELL: f64 = 1e-7;
 const BYTES_PER_ROW: usize = 200;
@@ -52,13 +49,13 @@ impl Survey {
         let (jumps, count) = (Jumps::find(&column, segments), self.variable_count() as f64);
         jumps.wild.iter().for_each(|&row| column[row] = f64::NAN);
         let Some(mut trace) = Trace::new(&column, segments) else { return Signs { jumps, ..Signs::default() } };
-        let lines = self.periodogram().map(|all| all.lines(&trace, LINE_LEVEL / count)).unwrap_or_default();
+        let lines = self.periodogram().map(|all| all.lines(&trace, CONSTANTS.line_level / count)).unwrap_or_default();
         cycles::remove(&mut trace, &Vec::from_iter(lines.iter().filter(|line| !line.own).map(|line| line.frequency)));
-        let evoked = evoked::is_shown(&trace, LEVEL / count);
+        let evoked = evoked::is_shown(&trace, CONSTANTS.finding_level / count);
         if evoked {
             evoked::remove(&mut trace);
         }
-        Signs { trend: Some(Trend::find(&trace, &jumps.resets, LEVEL / count)), jumps, lines, evoked }
+        Signs { trend: Some(Trend::find(&trace, &jumps.resets, CONSTANTS.finding_level / count)), jumps, lines, evoked }
     }
 }
 

@@ -1,11 +1,9 @@
 //! One variable as the adjustments see it, and the statistics that they share.
 
+use super::constants::CONSTANTS;
 use reslink_common::Segment;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 use std::ops::Range;
-
-/// A variable with no more values than this is a series of symbols, from which nothing can be subtracted.
-const MOST_SYMBOLS: usize = 16;
 
 /// `(value - origin) / unit`, which keeps squares in range. NaN is a gap.
 #[derive(Clone)]
@@ -22,7 +20,7 @@ impl<'a> Trace<'a> {
         let mut symbols = Vec::new();
         recorded(column).find(|value| {
             symbols.extend((!symbols.contains(value)).then_some(*value));
-            symbols.len() > MOST_SYMBOLS
+            symbols.len() > CONSTANTS.most_symbols
         })?;
         let origin = symbols[0] + mean(recorded(column).map(|value| value - symbols[0]));
         let unit = mean(recorded(column).map(|value| (value - origin).abs()));

@@ -2,12 +2,14 @@
 
 use super::cycles::{self, Cycle, Line, Periodogram};
 use super::evoked;
+use super::rhythms::Carrier;
 use super::trace::{Trace, mean};
 use super::trends::{self, Trend};
 use super::wild::{self, Jumps};
 use reslink_common::{Recording, list_names};
 use reslink_numerics::for_each;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 /// A variable of which less than this share would be left is itself the cycle or the stimulus, and stays as it is.
 const ROUNDING: f64 = 1e-10;
@@ -28,6 +30,8 @@ pub(crate) struct Verdict {
     /// For each variable, its rows.
     wild: Vec<Vec<usize>>,
     cycles: Vec<Cycle>,
+    /// Peaks that may be rhythms.
+    wandering: Vec<Cycle>,
     /// Frequencies that differ by less are the same.
     tolerance: f64,
     evoked: Vec<usize>,
@@ -64,9 +68,11 @@ impl Verdict {
         resets.retain(|row| {
             baselines.iter().chain(&drifting).any(|&variable| signs[variable].jumps.resets.contains(row))
         });
+        let lines = cycles::in_order(signs.iter().map(|signs| &signs.lines));
         Self {
             wild: wild::unechoed(&Vec::from_iter(signs.iter().map(|signs| &signs.jumps))),
-            cycles: periodogram.map(|all| all.shared(signs.iter().map(|signs| &signs.lines))).unwrap_or_default(),
+            cycles: periodogram.map(|all| all.shared(&lines)).unwrap_or_default(),
+            wandering: periodogram.map(|all| all.wandering(&lines)).unwrap_or_default(),
             tolerance: periodogram.map_or(0.0, |periodogram| periodogram.bin / 2.0),
             evoked: shared(&|signs| settled && signs.evoked),
             degree: trends()
@@ -81,28 +87,27 @@ impl Verdict {
         }
     }
 
-    /// The recording without what was found, and with gaps for its wild values, unless nothing was found.
-    pub fn apply(&self, recording: &Recording) -> Option<Recording> {
+    /// The recording without what was found, and with gaps for its wild values, and a clause for each finding.
+    pub fn apply(&self, recording: &Recording) -> Option<(Recording, Vec<String>)> {
+        let mut adjusted = Cow::Borrowed(recording);
+        for (variable, rows) in self.wild.iter().enumerate() {
+            rows.iter().for_each(|&row| adjusted.to_mut().values[(row, variable)] = f64::NAN);
+        }
         let parts = [!self.cycles.is_empty(), self.degree.is_some(), !self.evoked.is_empty()];
         let parts = parts.into_iter().filter(|&found| found).count();
-        if parts == 0 && self.wild.iter().all(Vec::is_empty) {
-            return None;
+        if parts > 0 {
+            // With gaps or unequal trials the parts are not orthogonal, and are fitted in turns.
+            change(adjusted.to_mut(), |trace| (0..parts).for_each(|_| self.subtract(trace)));
         }
-        let mut adjusted = recording.clone();
-        let columns = adjusted.values.as_mut_slice().chunks_mut(recording.rows());
-        for_each(columns.enumerate().collect(), |(variable, column): (usize, &mut [f64])| {
-            self.wild.get(variable).into_iter().flatten().for_each(|&row| column[row] = f64::NAN);
-            if parts > 0
-                && let Some(mut trace) = Trace::new(column, &recording.segments)
-            {
-                // With gaps or unequal trials the parts are not orthogonal, and are fitted in turns.
-                (0..parts).for_each(|_| self.subtract(&mut trace));
-                if mean(trace.values.iter().map(|value| value * value)) > ROUNDING {
-                    trace.write(column);
-                }
+        let mut rhythms = Vec::new();
+        for peak in &self.wandering {
+            if let Some(carrier) = Carrier::find(peak, &adjusted) {
+                change(adjusted.to_mut(), |trace| carrier.remove(trace));
+                rhythms.push(peak);
             }
-        });
-        Some(adjusted)
+        }
+        let Cow::Owned(adjusted) = adjusted else { return None };
+        Some((adjusted, self.clauses(&rhythms, recording)))
     }
 
     fn subtract(&self, trace: &mut Trace) {
@@ -115,7 +120,7 @@ impl Verdict {
         }
     }
 
-    pub fn clauses(&self, recording: &Recording) -> Vec<String> {
+    fn clauses(&self, rhythms: &[&Cycle], recording: &Recording) -> Vec<String> {
         let nodes = |variables: &[usize]| {
             let count = recording.nodes.iter().filter(|node| variables.iter().any(|at| node.variables.contains(at)));
             match (count.count(), recording.nodes.len()) {
@@ -123,21 +128,26 @@ impl Verdict {
                 (count, all) => format!("{count} of {all} nodes"),
             }
         };
-        let mut clauses = Vec::new();
+        let period = |frequency: f64| {
+            let time = recording.interval.filter(|&interval| interval != 1.0);
+            let time = time.map(|interval| format!(" ({} units of time)", rounded(interval / frequency)));
+            format!("{} rows{}", rounded(frequency.recip()), time.unwrap_or_default())
+        };
+        let wandering = |Cycle { frequency, variables }: &&Cycle| {
+            format!("a rhythm of about {}, whose phase wanders, is shared by {}", period(*frequency), nodes(variables))
+        };
+        let mut clauses = Vec::from_iter(rhythms.iter().map(wandering));
         let mut cycles = Vec::from_iter(&self.cycles);
         while let Some(&Cycle { frequency, .. }) = cycles.first().copied() {
             let is_multiple = |other: f64| (other - (other / frequency).round() * frequency).abs() < self.tolerance;
             let family = Vec::from_iter(cycles.extract_if(.., |other| is_multiple(other.frequency)));
-            let time = recording.interval.filter(|&interval| interval != 1.0);
-            let time = time.map(|interval| format!(" ({} units of time)", rounded(interval / frequency)));
             let harmonics = match family.len() {
                 1 => String::new(),
                 2 => ", with a harmonic,".to_owned(),
                 count => format!(", with {} harmonics,", count - 1),
             };
-            let (rows, time) = (rounded(frequency.recip()), time.unwrap_or_default());
             let nodes = nodes(&Vec::from_iter(family.iter().flat_map(|cycle| cycle.variables.iter().copied())));
-            clauses.push(format!("a cycle of {rows} rows{time}{harmonics} is shared by {nodes}"));
+            clauses.push(format!("a cycle of {}{harmonics} is shared by {nodes}", period(frequency)));
         }
         for (variables, finding) in [
             (&self.evoked, "the trials share an evoked response in"),
@@ -167,6 +177,20 @@ impl Verdict {
         });
         clauses
     }
+}
+
+/// Of every variable but symbols.
+fn change(recording: &mut Recording, subtract: impl Fn(&mut Trace) + Sync) {
+    let Recording { values, segments, .. } = recording;
+    let rows = values.nrows();
+    for_each(values.as_mut_slice().chunks_mut(rows).collect(), |column: &mut [f64]| {
+        if let Some(mut trace) = Trace::new(column, segments) {
+            subtract(&mut trace);
+            if mean(trace.values.iter().map(|value| value * value)) > ROUNDING {
+                trace.write(column);
+            }
+        }
+    });
 }
 
 /// To three significant digits.

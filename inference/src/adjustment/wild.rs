@@ -1,26 +1,10 @@
 //! Single values that the system cannot have made, and sudden changes of level.
 
+use super::constants::CONSTANTS;
 use super::trace::{quantile, recorded};
 use reslink_common::Segment;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-
-/// A jump is a step of this many times the 90th percentile of steps: 5 deviations of a normal step. A wild value
-/// sticks out by at least two jumps.
-const JUMP: f64 = 3.0;
-/// A power law through the 90th and 99th percentiles is followed this many decades further, so that a heavy tail
-/// raises the bar. For normal steps it ends at 8 deviations.
-const DECADES: f64 = 2.5;
-/// More spikes than this share of the cells, and than a handful, are the variable's nature.
-const RARE: f64 = 0.01;
-const HANDFUL: usize = 5;
-const FEWEST_STEPS: usize = 30;
-/// Spikes are signal if another variable jumps at one lag from this many of them, and from a quarter.
-const FEWEST_ECHOES: usize = 3;
-const LONGEST_ECHO: usize = 10;
-
-/// A level is the median of this many rows.
-const LEVEL_ROWS: usize = 50;
 
 /// The rows at which one variable does something sudden.
 #[derive(Default, Serialize, Deserialize)]
@@ -39,10 +23,13 @@ impl Jumps {
         let runs: Vec<Vec<usize>> = segments.iter().map(known).filter(|run| run.len() >= 3).collect();
         let step = |pair: &[usize]| (column[pair[1]] - column[pair[0]]).abs();
         let mut steps: Vec<f64> = runs.iter().flat_map(|run| run.windows(2).map(step)).collect();
-        if steps.len() < FEWEST_STEPS {
+        if steps.is_empty() {
             return Self::default();
         }
-        let (jump, most) = (JUMP * quantile(&mut steps, 0.9), HANDFUL.max((RARE * steps.len() as f64) as usize));
+        let (jump, most) = (
+            CONSTANTS.jump * quantile(&mut steps, 0.9),
+            CONSTANTS.rare_count.max((CONSTANTS.rare_share * steps.len() as f64) as usize),
+        );
         if jump == 0.0 || steps.iter().all(|&step| step <= jump) {
             return Self::default();
         }
@@ -70,14 +57,17 @@ impl Jumps {
             Some(quantile(Some(&mut Vec::from_iter(recorded(rows?))).filter(|known| !known.is_empty())?, 0.5))
         };
         let shift = |row: usize| {
-            Some(level(column.get(row..row + LEVEL_ROWS))? - level(column.get(row.checked_sub(LEVEL_ROWS)?..row))?)
+            Some(
+                level(column.get(row..row + CONSTANTS.level_rows))?
+                    - level(column.get(row.checked_sub(CONSTANTS.level_rows)?..row))?,
+            )
         };
         let resets = onsets.iter().copied().filter(|&row| shift(row).is_some_and(|shift| shift.abs() > jump)).collect();
         if spikes.len() > most || steps.is_empty() {
             return Self { wild: Vec::new(), onsets, resets };
         }
         let [usual, high] = [0.9, 0.99].map(|share| quantile(&mut steps, share));
-        let reach = high * (high / usual).powf(DECADES);
+        let reach = high * (high / usual).powf(CONSTANTS.tail_decades);
         Self {
             wild: spikes.iter().filter(|spike| spike.1 > reach.max(2.0 * jump)).map(|spike| spike.0).collect(),
             onsets,
@@ -97,13 +87,13 @@ pub(super) fn unechoed(variables: &[&Jumps]) -> Vec<Vec<usize>> {
     let judge = |(variable, Jumps { wild, .. }): (usize, &Jumps)| {
         let mut echoes = BTreeMap::new();
         for &row in wild {
-            let near = onsets[onsets.partition_point(|onset| onset.0 + LONGEST_ECHO < row)..].iter();
-            for &(at, other) in near.take_while(|onset| onset.0 <= row + LONGEST_ECHO) {
+            let near = onsets[onsets.partition_point(|onset| onset.0 + CONSTANTS.longest_echo < row)..].iter();
+            for &(at, other) in near.take_while(|onset| onset.0 <= row + CONSTANTS.longest_echo) {
                 *echoes.entry((other, at.wrapping_sub(row))).or_insert(0) +=
                     usize::from(other != variable && at != row);
             }
         }
-        let is_signal = echoes.values().any(|&count| count >= FEWEST_ECHOES.max(wild.len() / 4));
+        let is_signal = echoes.values().any(|&count| count >= CONSTANTS.fewest_echoes.max(wild.len() / 4));
         if is_signal { Vec::new() } else { wild.clone() }
     };
     variables.iter().copied().enumerate().map(judge).collect()

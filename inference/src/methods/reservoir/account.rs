@@ -1,6 +1,6 @@
 //! What the method did, in figures and in words.
 
-use super::constants::{CONSTANTS, Constants};
+use super::constants::CONSTANTS;
 use super::flips::MOST_DRAWS;
 use super::rivals::Rival;
 use super::set_up::Fitted;
@@ -45,15 +45,15 @@ pub(super) fn account(window: &Window, verdicts: &Verdicts, testing: &Testing, b
         );
         citations.push(PINELIS.to_owned());
     }
-    let settings = json!({
+    let mut settings = json!({
         "own_lags": [1, own],
         "tested_lags": [first, last_near],
         "searched_lags": [first, last],
         "blocks": blocks,
-        "constants": &CONSTANTS as &Constants,
         "inflation": verdicts.inflation,
         "rivals": Rival::ALL.iter().map(|&rival| name(rival).to_owned()).zip(verdicts.deviations.iter().map(|&size| size.into())).collect::<serde_json::Map<_, _>>(),
     });
+    crate::constants::record(&*CONSTANTS, &mut settings);
     Account { settings, rows_fitted: rows, paragraph, citations }
 }
 

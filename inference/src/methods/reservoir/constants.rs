@@ -1,20 +1,8 @@
-//! Every choice in the method that shapes a result. A summary records them, and `python -m bench.ablation` shows what
-//! each is worth.
+//! Every choice in the method that shapes a result.
 
 use super::terms::Effect;
-use serde::Serialize;
+use crate::constants::constants;
 use std::borrow::Cow;
-
-macro_rules! constants {
-    ($($(#[$meaning:meta])* $name:ident: $kind:ty = $value:expr,)*) => {
-        #[derive(Serialize)]
-        #[cfg_attr(feature = "ablation", derive(serde::Deserialize), serde(deny_unknown_fields))]
-        pub(super) struct Constants {
-            $($(#[$meaning])* pub $name: $kind,)*
-        }
-        const CHOSEN: Constants = Constants { $($name: $value,)* };
-    };
-}
 
 constants! {
     // The window of lags.
@@ -35,10 +23,15 @@ constants! {
     /// Of the reservoir without memory.
     static_units: usize = 16,
     static_gain: f64 = 2.0,
+    /// Its components beyond the first three, which a strong parent may add to a model.
+    fine_components: usize = 8,
     /// Of the recurrent one. The inputs are the value and its change.
     ring_units: usize = 48,
     input_scales: [f64; 2] = [0.7, 0.42],
     spectral_radius: f64 = 0.3,
+    /// Its leading components, and the further ones that the target's own past may add.
+    memory_components: usize = 6,
+    fine_memory_components: usize = 10,
     /// The factors of products saturate at so many standard deviations.
     soft_limit: f64 = 4.0,
     /// The mean correlation of the innovations from which noise counts as shared by all.
@@ -133,16 +126,3 @@ constants! {
     /// It adds or takes no more than this, so that it never outweighs strong evidence on the pair itself.
     hub_limit: f64 = 1.0,
 }
-
-#[cfg(not(feature = "ablation"))]
-pub(super) static CONSTANTS: Constants = CHOSEN;
-
-/// With the changes that `RESLINK_CONSTANTS` gives as a JSON object.
-#[cfg(feature = "ablation")]
-pub(super) static CONSTANTS: std::sync::LazyLock<Constants> = std::sync::LazyLock::new(|| {
-    let changes = std::env::var("RESLINK_CONSTANTS").unwrap_or("{}".into());
-    let changes: serde_json::Map<_, _> = serde_json::from_str(&changes).expect("the changes are a JSON object");
-    let mut all = serde_json::json!(CHOSEN);
-    changes.into_iter().for_each(|(name, value)| all[name] = value);
-    serde_json::from_value(all).expect("the changes name constants")
-});

@@ -15,23 +15,36 @@ use std::ops::Range;
 
 /// The standardised variable.
 pub(super) const VALUE: Range<usize> = 0..1;
-/// Smooth, then finer, nonlinear functions of the value, from units without memory.
+/// Smooth nonlinear functions of the value, from units without memory.
 pub(super) const BEND: Range<usize> = 1..4;
-pub(super) const FINE: Range<usize> = 4..12;
 /// The value and its latest change with outliers softened, as factors of products.
-pub(super) const LEVEL: Range<usize> = 12..13;
-pub(super) const MOTION: Range<usize> = 12..14;
+pub(super) const LEVEL: Range<usize> = 4..5;
+pub(super) const MOTION: Range<usize> = 4..6;
 /// What of a target's state may scale a source's effect: its motion and two reservoir components.
-pub(super) const GATE: Range<usize> = 12..16;
+pub(super) const GATE: Range<usize> = 4..8;
+
+/// Finer functions of the value than those of [`BEND`].
+pub(super) fn fine() -> Range<usize> {
+    GATE.end..GATE.end + CONSTANTS.fine_components
+}
+
 /// Nonlinear functions of the recent past, from the recurrent reservoir.
-pub(super) const MEMORY: Range<usize> = 16..22;
-pub(super) const FINE_MEMORY: Range<usize> = 22..32;
-pub(super) const COUNT: usize = 32;
+pub(super) fn memory() -> Range<usize> {
+    fine().end..fine().end + CONSTANTS.memory_components
+}
+
+pub(super) fn fine_memory() -> Range<usize> {
+    memory().end..memory().end + CONSTANTS.fine_memory_components
+}
+
+pub(super) fn count() -> usize {
+    fine_memory().end
+}
 
 /// A component with less variance than this is rounding, as all are for a variable with two values.
 const NEGLIGIBLE: f64 = 1e-11;
 
-/// For each variable, `COUNT` columns over all rows. Single precision halves the method's memory.
+/// For each variable, [`count`] columns over all rows. Single precision halves the method's memory.
 pub(super) struct Features {
     columns: Vec<Vec<f32>>,
     rows: usize,
@@ -39,7 +52,7 @@ pub(super) struct Features {
 
 impl Features {
     pub fn new(columns: Vec<Vec<f32>>) -> Self {
-        Self { rows: columns.first().map_or(0, Vec::len) / COUNT, columns }
+        Self { rows: columns.first().map_or(0, Vec::len) / count(), columns }
     }
 
     pub fn variables(&self) -> usize {
@@ -95,13 +108,14 @@ fn describe(
     tanh_in_place(motion.as_mut_slice());
     motion *= CONSTANTS.soft_limit;
 
-    let bends = leading(&Centred::new(steps(values)), &level, BEND.len() + FINE.len());
+    let bends = leading(&Centred::new(steps(values)), &level, BEND.len() + fine().len());
+    let [bends, finer] = [0..BEND.len(), BEND.len()..bends.ncols()].map(|part| bends.columns_range(part).into_owned());
     let states = Centred::new(ring.drive(values, change.as_slice(), &window.age));
     let gates = leading(&states, &Centred::new(motion.clone()), GATE.len() - MOTION.len());
-    let known = beside(&[&past, &bends.columns(0, BEND.len()).into_owned()]);
-    let memory = leading(&states, &Centred::new(known), MEMORY.len() + FINE_MEMORY.len());
-    let mut columns = Vec::with_capacity(COUNT * rows);
-    for part in [value, bends, motion, gates, memory] {
+    let known = beside(&[&past, &bends]);
+    let memory = leading(&states, &Centred::new(known), memory().len() + fine_memory().len());
+    let mut columns = Vec::with_capacity(count() * rows);
+    for part in [value, bends, motion, gates, finer, memory] {
         columns.extend(part.as_slice().iter().map(|&value| value as f32));
     }
     columns

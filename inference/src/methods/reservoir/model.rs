@@ -2,7 +2,7 @@
 
 use super::constants::CONSTANTS;
 use super::delays;
-use super::features::{BEND, FINE, FINE_MEMORY, MEMORY, VALUE};
+use super::features::{BEND, VALUE, fine, fine_memory, memory};
 use super::flips::{Test, blocks};
 use super::ground::Ground;
 use super::noise::{evened_if_skewed, inverse_variance_weights};
@@ -100,7 +100,7 @@ impl<'a> Model<'a> {
         };
         let lags = 1..=window.own.min(CONSTANTS.nonlinear_lags);
         let bends = lags.clone().map(|lag| (lag, BEND));
-        let memories = [(1, MEMORY), (1, FINE_MEMORY), (*lags.end(), MEMORY)];
+        let memories = [(1, memory()), (1, fine_memory()), (*lags.end(), memory())];
         model.offer(bends.chain(memories).map(|(lag, features)| vec![Term::new(target, lag, features)]).collect())?;
         model.add_terms()?;
 
@@ -294,9 +294,9 @@ impl<'a> Model<'a> {
         }
         for factor in term.factors() {
             let with = |features| alone(Factor { features, ..factor.clone() });
-            offers.extend((factor.features == BEND).then(|| with(FINE)));
+            offers.extend((factor.features == BEND).then(|| with(fine())));
             let is_latest = factor.lag == window.first && factor.variable != target;
-            offers.extend((is_latest && window.near > 2).then(|| with(MEMORY)));
+            offers.extend((is_latest && window.near > 2).then(|| with(memory())));
         }
         offers
     }

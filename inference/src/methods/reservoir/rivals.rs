@@ -189,7 +189,7 @@ impl Effects {
         self.sizes[source * self.nodes + target]
     }
 
-    fn pair(&self, a: usize, b: usize) -> Pair {
+    pub fn pair(&self, a: usize, b: usize) -> Pair {
         self.same_step[a * self.nodes + b]
     }
 

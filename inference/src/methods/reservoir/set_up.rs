@@ -121,7 +121,7 @@ impl Stage for SetUp {
     }
 
     fn shared_bytes(&self) -> u64 {
-        (self.study.recording.values.len() * features::COUNT * size_of::<f32>()) as u64
+        (self.study.recording.values.len() * features::count() * size_of::<f32>()) as u64
     }
 
     fn run(&self, task: usize) -> Result<Vec<Variable>, Fault> {

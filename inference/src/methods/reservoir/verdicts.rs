@@ -56,7 +56,7 @@ impl Verdicts {
         }
         let hub_terms = hub_terms(&weighed);
         for link in links.iter_mut().filter(|link| link.score.is_some()) {
-            let (at, same_step) = ((link.source, link.target), effects.same_step[link.source * nodes + link.target]);
+            let (at, same_step) = ((link.source, link.target), effects.pair(link.source, link.target));
             link.score = Some(weighed[at] + hub_terms[at] + likeness(association[at], same_step.partial.r));
         }
 
@@ -76,7 +76,7 @@ impl Verdicts {
             let mut pair = SameStep {
                 a,
                 b,
-                strength: effects.same_step[a * nodes + b].partial.r,
+                strength: effects.pair(a, b).partial.r,
                 p,
                 q,
                 significant: q <= testing.fdr,
