@@ -68,6 +68,7 @@ def recordings(rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, int,
     yield "response in three trials", (linked(noise()) + bump(100))[:300], 100, ""
     yield "baselines", linked(noise()) + 3 * by_trial(100), 100, "baselines"
     yield "bleaching", linked(noise()) + 100 * np.exp(-row / each(150, 300)), ROWS, "drift"
+    yield "slow bleaching", linked(noise()) + 100 * np.exp(-row / each(300, 1000)), ROWS, "drift"
     yield "bleaching that starts again", linked(noise()) + 20 * np.exp(-(row % 1000) / each(300, 600)), ROWS, "drift"
     for rows in (ROWS, 200):
         glitched = linked(noise(rows))

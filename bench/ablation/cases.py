@@ -41,7 +41,8 @@ class Case:
 
 
 def written(group: str, folder: Path) -> Case:
-    return Case(group, folder / "series.csv", folder / "truth.csv")
+    groups = ["--groups", folder / "groups.csv"] if (folder / "groups.csv").exists() else []
+    return Case(group, folder / "series.csv", folder / "truth.csv", groups)
 
 
 def roessler(rng: np.random.Generator, links: np.ndarray) -> np.ndarray:
