@@ -1,4 +1,6 @@
+use crate::Span;
 use crate::text::list_names;
+use reslink_numerics::vectors::sum_of;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
@@ -34,6 +36,12 @@ pub struct Series {
     pub interval: Option<f64>,
     /// What the user should know about how the series was read.
     pub warnings: Vec<String>,
+    /// `interval` with its unit, unless it only counts rows. Stored jobs keep neither this nor the notes here.
+    #[serde(skip)]
+    pub step: Option<Span>,
+    /// What was seen from the file: its separator, its header, its column of times.
+    #[serde(skip)]
+    pub notes: Vec<String>,
 }
 
 impl Series {
@@ -46,7 +54,8 @@ impl Series {
         if let Some(twice) = names.iter().find(|name| !seen.insert(*name)) {
             return Err(DataError::DuplicateName(twice.clone()));
         }
-        Ok(Self { names, values, trial_starts: vec![0], jumps: Vec::new(), interval: None, warnings: Vec::new() })
+        let (jumps, interval, warnings, step, notes) = Default::default();
+        Ok(Self { names, values, trial_starts: vec![0], jumps, interval, warnings, step, notes })
     }
 
     pub fn rows(&self) -> usize {
@@ -55,6 +64,14 @@ impl Series {
 
     pub fn column(&self, variable: usize) -> &[f64] {
         &self.values.as_slice()[variable * self.rows()..][..self.rows()]
+    }
+
+    /// For each variable.
+    pub fn gap_counts(&self) -> Vec<usize> {
+        let columns = self.values.as_slice().chunks(self.rows().max(1));
+        reslink_numerics::map(columns, |column| {
+            sum_of(column, column, |value, _| f64::from(!value.is_finite())) as usize
+        })
     }
 
     pub fn position(&self, name: &str) -> Result<usize, DataError> {

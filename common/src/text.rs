@@ -1,4 +1,4 @@
-//! Users' names, as they appear in messages, on terminals and in XML.
+//! Users' names, as they appear in messages, on terminals and in XML, and the patterns that pick them.
 
 use std::borrow::Cow;
 
@@ -10,6 +10,14 @@ pub fn list_names<S: AsRef<str>>(names: &[S]) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// Whether a name fits a pattern, in which `*` stands for any text.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let (Some(start), Some(end)) = (parts.next(), parts.next_back()) else { return pattern == name };
+    let middle = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }
 
 /// Spells out, as `\u{1b}`, each character that would steer a terminal or that XML cannot hold.

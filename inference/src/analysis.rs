@@ -2,8 +2,8 @@ use crate::adjustment::{self, Survey};
 use crate::dataset::covariate_clause;
 use crate::methods::MethodName;
 use crate::significance::{Null, Testing};
-use crate::{Dataset, Estimates, Findings, Options, Prepared, Result, Study};
-use reslink_common::{Gaps, Recording, Seed};
+use crate::{AskedLags, Context, Dataset, Estimates, Findings, Options, Prepared, Result, Study};
+use reslink_common::{Gaps, Seed};
 use reslink_tasks::Plan;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -25,66 +25,82 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(dataset: Arc<Dataset>, options: &Options) -> Result<Self> {
+        Self::in_context(dataset, options, &Context::default())
+    }
+
+    pub fn in_context(dataset: Arc<Dataset>, options: &Options, context: &Context) -> Result<Self> {
         let (method, recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
-        let (links, bytes) = (recording.link_count(), size_of_val(recording.values.as_slice()) as u64);
+        let forbidden = context.forbidden_among(recording.nodes.iter().map(|node| &node.name));
+        let (links, bytes) =
+            (recording.link_count() - forbidden.count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
-        let (study, Prepared { settings, plan, table_rows }) =
-            prepare(&dataset, recording.clone(), method, testing, options)?;
-        let settings = json!({
+        let asked = Study {
+            recording: recording.clone(),
+            gaps: Gaps::of(&recording).into(),
+            left_out: dataset.untestable.iter().flatten().cloned().collect(),
+            step: context.step,
+            forbidden: forbidden.into(),
+            lags: options.lags.map(|lags| lags.in_rows(context.step, "lags")).transpose()?,
+            null: options.null,
+            testing,
+            seed: Seed(options.seed.unwrap_or_default()),
+        };
+        let (study, Prepared { settings, plan, table_rows }) = prepare(asked.clone(), method, options)?;
+        let mut settings = json!({
             "method": method, "null": study.null, "testing": study.testing, "seed": study.seed, "own": settings,
             "unadjusted": options.unadjusted,
         });
+        if !context.forbidden.is_empty() {
+            settings["forbidden"] = json!(context.forbidden);
+        }
 
         let too_few = study.testing.shortfall(links).filter(|_| study.null != Some(Null::FTest));
         let drawn = study.testing.surrogates;
         let capped = (study.null == Some(Null::Shift) && drawn < testing.surrogates)
             .then(|| format!("the series has only {drawn} shifts, so no more surrogates than that are drawn"));
-        let warnings: Vec<String> = dataset.warnings.iter().cloned().chain(capped).chain(too_few).collect();
+        let is_timed = matches!(options.lags, Some(AskedLags::Time { .. }));
+        let unit_guessed = (is_timed && context.step.is_some_and(|step| step.unit.is_none()))
+            .then(|| "the times have no unit, and are taken as seconds; otherwise give --interval".to_owned());
+        let warnings: Vec<String> =
+            dataset.warnings.iter().cloned().chain(capped).chain(too_few).chain(unit_guessed).collect();
         let result_bytes = (dataset.nodes.len().pow(2) * BYTES_PER_LINK + table_rows * BYTES_PER_TABLE_ROW) as u64;
 
         // A paper's preset reproduces the paper, which took its data as they were.
         let adjusts = links > 0 && !options.unadjusted && options.methods.jacobian.preset.is_none();
         let (mut plan, options) = (plan.map(move |estimates| Ok((study.clone(), estimates))), options.clone());
         if adjusts {
-            let dataset = dataset.clone();
             plan = Plan::new(Survey::new(recording.clone())).then(&plan.clone(), move |verdict| {
-                let Some((adjusted, clauses)) = verdict.apply(&recording) else { return Ok(plan.clone()) };
-                let (study, prepared) = prepare(&dataset, adjusted.into(), method, testing, &options)?;
+                let Some((adjusted, clauses)) = verdict.apply(&recording, asked.step) else { return Ok(plan.clone()) };
+                let (study, prepared) = prepare(
+                    Study { gaps: Gaps::of(&adjusted).into(), recording: adjusted.into(), ..asked.clone() },
+                    method,
+                    &options,
+                )?;
                 Ok(prepared.plan.map(move |mut estimates| {
                     estimates.allowances.splice(0..0, clauses.clone());
                     Ok((study.clone(), estimates))
                 }))
             });
         }
-        let early = warnings.clone();
+        let (early, context) = (warnings.clone(), context.clone());
         let plan = plan.holding(if adjusts { 2 * bytes } else { bytes }).map(move |(study, mut estimates)| {
             estimates.warnings.splice(0..0, early.clone());
             estimates.allowances.splice(0..0, covariate_clause(&dataset.recording));
             if adjusts {
-                crate::constants::record(&*adjustment::CONSTANTS, &mut estimates.account.settings);
+                adjustment::record_constants(&mut estimates.account.settings);
             }
-            Ok(Findings::new(&dataset, method, &study, estimates)?)
+            Ok(Findings::new(&dataset, &context, method, &study, estimates)?)
         });
         Ok(Self { settings, warnings, plan, result_bytes })
     }
 }
 
 /// Fills the gaps, and readies the method.
-fn prepare(
-    dataset: &Dataset,
-    mut recording: Arc<Recording>,
-    method: MethodName,
-    testing: Testing,
-    options: &Options,
-) -> Result<(Study, Prepared)> {
-    let gaps = Arc::new(Gaps::of(&recording));
-    if gaps.count() > 0 {
-        gaps.fill(Arc::make_mut(&mut recording));
+fn prepare(mut study: Study, method: MethodName, options: &Options) -> Result<(Study, Prepared)> {
+    if study.gaps.count() > 0 {
+        study.gaps.fill(Arc::make_mut(&mut study.recording));
     }
-    let seed = Seed(options.seed.unwrap_or_default());
-    let left_out = dataset.untestable.iter().flatten().cloned().collect();
-    let mut study = Study { recording, gaps, left_out, lags: options.lags, null: options.null, testing, seed };
-    let prepared = match study.recording.link_count() {
+    let prepared = match study.recording.link_count() - study.forbidden.count() {
         // There is still a result, which says why.
         0 => {
             let estimates = Estimates { warnings: vec!["no link is testable".to_owned()], ..Estimates::default() };

@@ -8,22 +8,26 @@ macro_rules! constants {
     ($($(#[$meaning:meta])* $name:ident: $kind:ty = $value:expr,)*) => {
         #[derive(serde::Serialize)]
         #[cfg_attr(feature = "ablation", derive(serde::Deserialize))]
-        pub(crate) struct Constants {
-            $($(#[$meaning])* pub(super) $name: $kind,)*
+        pub(super) struct Constants {
+            $($(#[$meaning])* pub $name: $kind,)*
         }
         const CHOSEN: Constants = Constants { $($name: $value,)* };
 
         #[cfg(not(feature = "ablation"))]
-        pub(crate) static CONSTANTS: &Constants = &CHOSEN;
+        pub(super) static CONSTANTS: Constants = CHOSEN;
         #[cfg(feature = "ablation")]
-        pub(crate) static CONSTANTS: std::sync::LazyLock<Constants> =
+        pub(super) static CONSTANTS: std::sync::LazyLock<Constants> =
             std::sync::LazyLock::new(|| crate::constants::changed(CHOSEN));
+
+        /// Adds them to the `constants` in the `settings` of a summary.
+        pub(crate) fn record_constants(settings: &mut serde_json::Value) {
+            crate::constants::record::<Constants>(&CONSTANTS, settings);
+        }
     };
 }
 pub(crate) use constants;
 
-/// Adds a set to the `constants` in the `settings` of a summary.
-pub(crate) fn record(set: &impl Serialize, settings: &mut Value) {
+pub(crate) fn record<T: Serialize>(set: &T, settings: &mut Value) {
     if let Value::Object(set) = json!(set) {
         set.into_iter().for_each(|(name, value)| settings["constants"][name] = value);
     }

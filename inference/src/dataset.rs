@@ -178,7 +178,10 @@ fn record(
         return Err(Error::TooShort { found: recording.rows(), needed: FEWEST_ROWS, purpose: "any analysis" });
     }
     if nodes.len() < 2 {
-        return Err(Error::Unsuitable(format!("a link needs two nodes, and the series has {}", nodes.len())));
+        return Err(Error::Unsuitable(format!(
+            "a link needs two nodes, and the series has {}; for a table with a row for each variable or event, give --long or --events",
+            nodes.len()
+        )));
     }
     Ok(recording)
 }

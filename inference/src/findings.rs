@@ -1,7 +1,8 @@
+use crate::context::FORBIDDEN;
 use crate::methods::MethodName;
 use crate::significance::{Correction, Null, Testing};
-use crate::{Account, Dataset, Direct, Estimate, Estimates, Evidence, Result, SameStep, Study, VariableLink};
-use reslink_common::{Group, Seed, Table};
+use crate::{Account, Context, Dataset, Direct, Estimate, Estimates, Evidence, Result, SameStep, Study, VariableLink};
+use reslink_common::{Group, Seed, Span, Table};
 use serde::{Deserialize, Serialize};
 
 /// The result of an analysis.
@@ -35,6 +36,9 @@ pub struct Findings {
     pub rows_used: usize,
     pub trials: usize,
     pub interval: Option<f64>,
+    /// The same with its unit, unless it only counts rows.
+    #[serde(default)]
+    pub step: Option<Span>,
 }
 
 /// A link between positions in [`Findings::nodes`]. What was not computed is `None`.
@@ -66,12 +70,21 @@ pub struct Link {
 }
 
 impl Findings {
-    pub(crate) fn new(dataset: &Dataset, method: MethodName, study: &Study, estimates: Estimates) -> Result<Self> {
+    pub(crate) fn new(
+        dataset: &Dataset,
+        context: &Context,
+        method: MethodName,
+        study: &Study,
+        mut estimates: Estimates,
+    ) -> Result<Self> {
+        let forbidden = context.forbidden_among(dataset.nodes.iter().map(|node| &node.name));
+        estimates.links.retain(|link| !study.forbidden.has(link.source, link.target));
         let size = dataset.nodes.len();
         let mut links: Vec<Link> = (0..size * size)
             .map(|pair| (pair / size, pair % size))
             .map(|(source, target)| {
                 let note = dataset.untestable[source].as_ref().or(dataset.untestable[target].as_ref()).cloned();
+                let note = if forbidden.has(source, target) { Some(FORBIDDEN.to_owned()) } else { note };
                 Link { source, target, note, ..Link::default() }
             })
             .collect();
@@ -140,11 +153,22 @@ impl Findings {
             rows_used: recording.rows(),
             trials: recording.segments.chunk_by(|a, b| a.trial == b.trial).count(),
             interval: recording.interval,
+            step: context.step,
         })
+    }
+
+    /// A link's lag in the unit of [`step`](Self::step).
+    pub fn lag_time(&self, link: &Link) -> Option<Span> {
+        self.step.zip(link.lag).map(|(step, lag)| step.times(lag as f64))
     }
 }
 
 impl Link {
+    /// Whether the user ruled it out.
+    pub fn is_forbidden(&self) -> bool {
+        self.note.as_deref() == Some(FORBIDDEN)
+    }
+
     /// The score, with unscored links below all others.
     pub fn rank(&self) -> f64 {
         self.score.unwrap_or(f64::NEG_INFINITY)

@@ -1,8 +1,8 @@
 //! What every method is given, and what it gives back.
 
 use crate::significance::{Evidence, Null, Testing, limit_surrogates};
-use crate::{Error, Lags, Result};
-use reslink_common::{Gaps, Recording, Seed, Table};
+use crate::{Error, Forbidden, Lags, Result};
+use reslink_common::{Gaps, Recording, Seed, Span, Table};
 use reslink_tasks::Plan;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -26,6 +26,10 @@ pub struct Study {
     pub gaps: Arc<Gaps>,
     /// Why each node that the recording lacks is untestable.
     pub left_out: Arc<[String]>,
+    /// The time between rows.
+    pub step: Option<Span>,
+    /// A method need not test these pairs, and no model should use them. What it says of them is dropped.
+    pub forbidden: Arc<Forbidden>,
     pub lags: Option<Lags>,
     pub null: Option<Null>,
     pub testing: Testing,

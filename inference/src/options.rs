@@ -1,4 +1,4 @@
-use crate::Lags;
+use crate::AskedLags;
 use crate::methods::{MethodName, MethodOptions};
 use crate::significance::{Correction, Null, Surrogates};
 use serde::{Deserialize, Serialize};
@@ -12,9 +12,9 @@ pub struct Options {
     /// How links are scored [default: reservoir, or the method whose options are given]
     #[arg(long)]
     pub method: Option<MethodName>,
-    /// Delays to consider, in rows: one (2), a range with both ends (1..5), or auto. 0..5 adds same-step links
+    /// Delays to consider, in rows or in time: one (2), a range with both ends (1..5, 10..50ms), or auto. 0..5 adds same-step links
     #[arg(long, value_name = "A..B|auto")]
-    pub lags: Option<Lags>,
+    pub lags: Option<AskedLags>,
     /// Surrogates for each link. 0 gives scores only; auto stops early on links that are plainly absent [default: auto]
     #[arg(long, value_name = "N|auto")]
     pub surrogates: Option<Surrogates>,

@@ -191,7 +191,14 @@ fn effects_without_any_correlation_are_found() {
 fn a_range_of_lags_bounds_the_search() {
     let series = driven(2000, 2, 150, |values, row| values[(row - 150, 0)] + values[(row, 1)]);
     let with = |first, last| {
-        try_infer(&series, &Grouping::None, &Options { lags: Some(Lags::Range { first, last }), ..Options::default() })
+        try_infer(
+            &series,
+            &Grouping::None,
+            &Options {
+                lags: Some(reslink_inference::AskedLags::Rows(Lags::Range { first, last })),
+                ..Options::default()
+            },
+        )
     };
     for (first, last) in [(150, 150), (149, 151), (1, 300)] {
         let findings = with(first, last).unwrap();

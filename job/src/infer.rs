@@ -1,7 +1,7 @@
 use crate::planned::{Planned, digest};
 use reslink_common::Network;
 use reslink_inference::evaluation::{Evaluation, Unnamed};
-use reslink_inference::{Analysis, Dataset, Findings, Options};
+use reslink_inference::{Analysis, Context, Dataset, Findings, Options};
 use reslink_tasks::Fault;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -13,6 +13,7 @@ pub struct InferJob {
     #[serde(skip)]
     pub data: Arc<Dataset>,
     pub options: Options,
+    pub context: Context,
     pub truth: Option<Truth>,
     /// The names of the files that the data came from, for the record.
     pub inputs: Vec<String>,
@@ -40,7 +41,8 @@ impl Inferred {
 
 impl InferJob {
     pub(crate) fn plan(&self) -> Result<Planned<Inferred>, Fault> {
-        let Analysis { settings, warnings, plan, result_bytes } = Analysis::new(self.data.clone(), &self.options)?;
+        let Analysis { settings, warnings, plan, result_bytes } =
+            Analysis::in_context(self.data.clone(), &self.options, &self.context)?;
         let (truth, inputs, data) = (self.truth.clone(), self.inputs.clone(), blake3::Hash::from(self.data.digest));
         let plan = plan.map(move |findings| {
             let evaluate =

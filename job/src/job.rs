@@ -45,7 +45,7 @@ impl Job {
     /// What version 1 of the stored formats knew an inference by: its options as they were typed.
     pub fn former_digest(&self) -> Option<blake3::Hash> {
         let Self::Infer(job) = self else { return None };
-        Some(digest(&job.data.digest, json!(job.options)))
+        job.context.forbidden.is_empty().then(|| digest(&job.data.digest, json!(job.options)))
     }
 
     /// The same for all jobs that have the same outcome. `digest` is that of the plan.

@@ -91,12 +91,12 @@ impl From<clap::Error> for Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use reslink_inference::{Lags, Options};
+    use reslink_inference::{AskedLags, Lags, Options};
 
     #[test]
     fn settings_parse_as_the_command_line_does() {
         let options: Options = parse(&toml::toml! { lags = "2..4" fdr = 0.1 seed = 7 }).unwrap();
-        assert_eq!((options.lags, options.fdr), (Some(Lags::Range { first: 2, last: 4 }), Some(0.1)));
+        assert_eq!((options.lags, options.fdr), (Some(AskedLags::Rows(Lags::Range { first: 2, last: 4 })), Some(0.1)));
         let options: Options = parse(&toml::toml! { standardise = false }).unwrap();
         assert_eq!(options.methods.jacobian.standardise, Some(false));
     }

@@ -3,3 +3,16 @@
 pub fn keep_freed_memory() {
     drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
 }
+
+/// Asks Linux to back a large allocation with pages of 2 MB, as NumPy does. Filling it is then several times as quick.
+pub fn prefer_huge_pages<T>(items: &mut Vec<T>) {
+    #[cfg(target_os = "linux")]
+    if items.capacity() * size_of::<T>() >= 4 << 20 {
+        let (start, page) = (items.as_mut_ptr(), rustix::param::page_size());
+        let (aligned, length) =
+            (start.map_addr(|at| at / page * page), start.addr() % page + items.capacity() * size_of::<T>());
+        // SAFETY: the pages hold the allocation, and this advice changes no content.
+        #[allow(unsafe_code)]
+        let _ = unsafe { rustix::mm::madvise(aligned.cast(), length, rustix::mm::Advice::LinuxHugepage) };
+    }
+}

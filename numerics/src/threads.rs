@@ -36,3 +36,11 @@ pub fn for_each<T: Send>(items: Vec<T>, work: impl Fn(T) + Sync) {
         _ => items.into_iter().for_each(work),
     }
 }
+
+/// The same, with the results in the order of the items.
+pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let items = Vec::from_iter(items);
+    let mut results = Vec::from_iter(items.iter().map(|_| None));
+    for_each(items.into_iter().zip(&mut results).collect(), |(item, result)| *result = Some(work(item)));
+    results.into_iter().flatten().collect()
+}

@@ -8,7 +8,7 @@
 Keyword options have the names of the command line's, with _ for -.
 """
 
-from ._api import Cluster, Job, evaluate, infer, simulate
+from ._api import Cluster, Job, Series, evaluate, infer, read, simulate
 from ._errors import ClusterError, Error, InputError, OptionError, OutputError, ReslinkWarning
 from ._native import __version__
 from ._result import Result
@@ -24,9 +24,11 @@ __all__ = [
     "OutputError",
     "ReslinkWarning",
     "Result",
+    "Series",
     "Simulation",
     "__version__",
     "evaluate",
     "infer",
+    "read",
     "simulate",
 ]

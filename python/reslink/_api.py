@@ -6,18 +6,20 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from . import _inputs, _native
+from . import _inputs, _native, _series
+from ._errors import InputError, OptionError
 from ._result import Result
 from ._simulation import Simulation
 
 Path = str | os.PathLike[str]
 Progress = bool | Callable[[float, str], object]
-"""Whether to show progress on stderr, or a function to call with the share done and a line of text."""
+"""Whether to show what was read and the progress on stderr, or a function to call with the share done and a line of text."""
 
 
 def infer(
@@ -26,21 +28,44 @@ def infer(
     names: Sequence[str] | None = None,
     groups: Path | Mapping[str, str] | None = None,
     truth: Any = None,
+    forbid: Any = None,
     progress: Progress = True,
     **options: Any,
 ) -> Result:
     """Infers the links of a recording.
 
-    series: an array (time by variable), a DataFrame, a dict of columns, a file or a Simulation; a list is trials.
+    series: an array (time by variable), a table of pandas, polars or pyarrow, a dict of columns, an xarray array or
+        dataset, MNE's Raw or Epochs, a file or a Simulation; a list is read as several files are.
     names: the names of an array's columns.
     groups: "left-right", a file, or a dict from variable to node.
     truth: a file, a networkx graph, (source, target) pairs, or a table with those two columns.
+    forbid: links that cannot be, as a file, pairs or a table; * stands for any text.
     options: those of `reslink infer`, such as method="granger", lags="1..5", workers=2 or out="folder".
         covariates=["rain", "weekday"] names columns to condition on, which may hold text or categories.
     """
-    request = _request(series, names, groups, truth, options)
+    request = _request(series, names, groups, truth, forbid, options)
     with _shown(progress) as show:
-        return Result(_native.infer(request, show))
+        return Result(_native.infer(request, show, lambda note: progress is True and print(note, file=sys.stderr)))
+
+
+@dataclass(frozen=True)
+class Series:
+    """A recording as `infer` gets it."""
+
+    values: NDArray[np.float64] = field(repr=False)
+    """Time by variable. NaN is a gap."""
+    names: list[str]
+    trial_starts: list[int]
+    jumps: list[int]
+    """Other rows that do not follow the one before."""
+    interval: float | None
+    """In seconds for dates and rates, and otherwise in the unit of the times."""
+
+
+def read(series: Any, *, names: Sequence[str] | None = None, **options: Any) -> Series:
+    """Reads a series as `infer` would with the same options, and infers nothing."""
+    found, values, starts, jumps, interval = _native.read(_request(series, names, None, None, None, options))
+    return Series(np.frombuffer(values).reshape(len(found), -1).T, found, starts, jumps, interval)
 
 
 def simulate(system: str, **options: Any) -> Simulation:
@@ -63,7 +88,9 @@ def evaluate(links: Any, truth: Any, **options: Any) -> dict[str, Any]:
     if isinstance(links, Result):
         links = links._native
     elif not _inputs.is_path(links):
-        links = _inputs.link_rows(links)
+        links = _inputs.table(links)
+    if links is None:
+        raise InputError("links are a result, a file, or a table with the columns source, target and score")
     fields, curve = _native.evaluate(links, edges, _inputs.settings(options))
     return {**json.loads(fields), "roc": curve and dict(curve)}
 
@@ -81,10 +108,11 @@ class Cluster:
         names: Sequence[str] | None = None,
         groups: Path | Mapping[str, str] | None = None,
         truth: Any = None,
+        forbid: Any = None,
         **options: Any,
     ) -> Job:
         """Sends a job, with the arguments of `infer`, and returns at once."""
-        return Job(self, _native.submit(self.connection, _request(series, names, groups, truth, options)))
+        return Job(self, _native.submit(self.connection, _request(series, names, groups, truth, forbid, options)))
 
 
 @dataclass(frozen=True)
@@ -106,22 +134,26 @@ class Job:
             return Result(_native.wait(self.cluster.connection, self.id, show))
 
 
-def _request(series: Any, names: Any, groups: Any, truth: Any, options: dict[str, Any]) -> _inputs.Request:
+def _request(series: Any, names: Any, groups: Any, truth: Any, forbid: Any, options: dict[str, Any]) -> _inputs.Request:
     if isinstance(series, Simulation):
         groups, truth = groups or series.groups or None, series if truth is None else truth
     pairs = [(str(variable), str(node)) for variable, node in groups.items()] if isinstance(groups, Mapping) else None
     options["groups"] = groups if pairs is None else None
     edges = _truth(truth, options)
-    columns = _inputs.series(series, names, options.get("select"), options.get("covariates"))
-    return columns, pairs, edges, _inputs.settings(options)
+    forbidden = [] if forbid is None or _inputs.is_path(forbid) else _inputs.pairs(forbid, "forbid")
+    options["forbid"] = forbid if _inputs.is_path(forbid) else None
+    if (files := _inputs.files(series)) and names is not None:
+        raise OptionError("names is for arrays; a file brings its own")
+    parts = [] if files else _series.parts(series, names, options)
+    return _inputs.Request(files, parts, pairs, edges, forbidden, _inputs.settings(options))
 
 
-def _truth(truth: Any, options: dict[str, Any]) -> _inputs.Edges | None:
+def _truth(truth: Any, options: dict[str, Any]) -> _inputs.Edges | _inputs.Table | None:
     """A file goes into the options, as on the command line."""
     if truth is None or _inputs.is_path(truth):
         options["truth"] = truth
         return None
-    return _inputs.edges(truth)
+    return _inputs.truth(truth)
 
 
 @contextmanager

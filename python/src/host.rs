@@ -58,6 +58,7 @@ struct Mailbox {
 #[derive(Default)]
 struct News {
     progress: Option<(f64, String)>,
+    notes: Vec<String>,
     warnings: Vec<String>,
     warned: HashSet<String>,
 }
@@ -67,7 +68,12 @@ impl Mailbox {
         self.news.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn deliver(&self, py: Python, progress: Option<&Bound<PyAny>>) -> PyResult<()> {
+    fn deliver(&self, py: Python, progress: Option<&Bound<PyAny>>, say: Option<&Bound<PyAny>>) -> PyResult<()> {
+        let notes = std::mem::take(&mut self.news().notes);
+        notes
+            .iter()
+            .zip(say.into_iter().cycle())
+            .try_for_each(|(note, say)| say.call1((printable(note),)).map(drop))?;
         let warnings = std::mem::take(&mut self.news().warnings);
         for warning in warnings {
             // At level 2 is the caller of the module's public function.
@@ -87,7 +93,9 @@ impl Observer for Mailbox {
         self.news().progress = Some((standing.share, self.pace.describe(standing)));
     }
 
-    fn note(&self, _: &str) {}
+    fn note(&self, text: &str) {
+        self.news().notes.push(text.to_owned());
+    }
 
     fn warn(&self, text: &str) {
         let mut news = self.news();
@@ -103,6 +111,16 @@ pub fn attend<T: Send + 'static>(
     progress: Option<&Bound<PyAny>>,
     work: impl FnOnce(&dyn Observer) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
+    attend_saying(py, progress, None, work)
+}
+
+/// The same, and `say` gets each note.
+pub fn attend_saying<T: Send + 'static>(
+    py: Python,
+    progress: Option<&Bound<PyAny>>,
+    say: Option<&Bound<PyAny>>,
+    work: impl FnOnce(&dyn Observer) -> Result<T, Error> + Send + 'static,
+) -> PyResult<T> {
     let (mailbox, (finish, finished)) = (Arc::<Mailbox>::default(), mpsc::channel());
     let observer = mailbox.clone();
     std::thread::spawn(move || finish.send(work(&*observer)).is_ok());
@@ -110,7 +128,7 @@ pub fn attend<T: Send + 'static>(
     let wait = |time| py.detach(|| finished.lock().expect("only this thread waits").recv_timeout(time));
     loop {
         let outcome = wait(POLL);
-        if let Err(error) = py.check_signals().and_then(|()| mailbox.deliver(py, progress)) {
+        if let Err(error) = py.check_signals().and_then(|()| mailbox.deliver(py, progress, say)) {
             mailbox.interrupted.store(true, Relaxed);
             drop(wait(GRACE));
             return Err(error);

@@ -1,40 +1,23 @@
-use crate::host::{attend, options, program, raise};
+use crate::host::{attend, attend_saying, options, program, raise};
 use crate::inferred::Inferred;
-use pyo3::buffer::PyBuffer;
+use crate::values::{Part, Truth, bytes};
 use pyo3::prelude::*;
-use reslink_common::{Edge, Grouping, Matrix, Network};
+use pyo3::types::PyByteArray;
+use reslink_common::Grouping;
 use reslink_engine::request::{Infer, Recording};
 use reslink_engine::{Client, Error, ErrorKind, Observer, Output, Prepared, Resources};
-use std::collections::HashMap;
 use std::path::PathBuf;
 
-/// Sources and targets, and all nodes if the isolated ones are known.
-pub type Edges = (Vec<(String, String)>, Option<Vec<String>>);
-
-pub fn network((pairs, nodes): Edges) -> Network {
-    let mut network = Network { lists_isolated_nodes: nodes.is_some(), ..Network::default() };
-    let mut positions = HashMap::new();
-    let mut position = |name: String| {
-        *positions.entry(name).or_insert_with_key(|name| {
-            network.nodes.push(name.clone());
-            network.nodes.len() - 1
-        })
-    };
-    nodes.into_iter().flatten().for_each(|name| _ = position(name));
-    network.edges = pairs.into_iter().map(|(source, target)| Edge::new(position(source), position(target))).collect();
-    network
-}
-
 #[derive(FromPyObject)]
-enum Source {
-    /// Names, values as time by variable, and the first row of each trial.
-    Columns(Option<Vec<String>>, PyBuffer<f64>, Vec<usize>),
-    Files(Vec<PathBuf>),
+pub struct Request {
+    files: Vec<PathBuf>,
+    parts: Vec<Part>,
+    groups: Option<Vec<(String, String)>>,
+    truth: Option<Truth>,
+    forbidden: Vec<(String, String)>,
+    /// The options, as JSON.
+    settings: String,
 }
-
-/// The series, the groups, the truth, and the options as JSON.
-#[derive(FromPyObject)]
-pub struct Request(Source, Option<Vec<(String, String)>>, Option<Edges>, String);
 
 #[derive(clap::Args)]
 struct Args {
@@ -51,42 +34,49 @@ struct Args {
 /// A request with its values copied out of Python.
 struct Owned {
     args: Args,
-    columns: Option<(Option<Vec<String>>, Matrix, Vec<usize>)>,
     given: Recording,
 }
 
 impl Owned {
-    fn new(py: Python, Request(series, groups, truth, settings): Request) -> PyResult<Self> {
-        let (mut args, mut columns): (Args, _) = (options(&settings)?, None);
-        match series {
-            Source::Files(files) => args.infer.series = files,
-            Source::Columns(names, values, starts) => {
-                let matrix = Matrix::from_vec(values.shape()[0], values.shape()[1], values.to_fortran_vec(py)?);
-                columns = Some((names, matrix, starts));
-            }
-        }
-        let given = Recording { series: None, grouping: groups.map(Grouping::Listed), truth: truth.map(network) };
-        Ok(Self { args, columns, given })
+    fn new(py: Python, Request { files, parts, groups, truth, forbidden, settings }: Request) -> PyResult<Self> {
+        let mut args: Args = options(&settings)?;
+        args.infer.series = files;
+        let series = parts.into_iter().map(|part| part.given(py)).collect::<PyResult<_>>()?;
+        let given =
+            Recording { series, grouping: groups.map(Grouping::Listed), truth: truth.map(Into::into), forbidden };
+        Ok(Self { args, given })
     }
 
     fn prepare(self, observer: &dyn Observer) -> Result<(Prepared, Args), Error> {
-        let Self { args, columns, given } = self;
-        let series = columns.map(|(names, values, starts)| args.infer.series_of(names, values, starts)).transpose()?;
-        Ok((args.infer.prepare(Recording { series, ..given }, args.resources.threads, observer)?, args))
+        Ok((self.args.infer.prepare(self.given, self.args.resources.threads, observer)?, self.args))
     }
 }
 
 #[pyfunction]
-pub fn infer(py: Python, request: Request, progress: &Bound<PyAny>) -> PyResult<Inferred> {
+pub fn infer(py: Python, request: Request, progress: &Bound<PyAny>, say: &Bound<PyAny>) -> PyResult<Inferred> {
     let mut request = Owned::new(py, request)?;
     request.args.resources.worker_command = program(py, "reslink._worker")?;
-    attend(py, Some(progress), move |observer| {
+    attend_saying(py, Some(progress), Some(say), move |observer| {
         let (job, Args { resources, out, force, .. }) = request.prepare(observer)?;
         let output = out.map(|folder| Output { folder, force });
         let finished = reslink_engine::run(&job, &resources, output.as_ref(), observer)?;
         output.iter().try_for_each(|output| finished.store(output).map(drop))?;
         Inferred::new(finished)
     })
+}
+
+/// Names, values by column, trial starts, jumps and the interval.
+type Read<'py> = (Vec<String>, Bound<'py, PyByteArray>, Vec<usize>, Vec<usize>, Option<f64>);
+
+#[pyfunction]
+pub fn read(py: Python, request: Request) -> PyResult<Read> {
+    let Owned { args, given } = Owned::new(py, request)?;
+    let series = attend(py, None, move |observer| {
+        let series = args.infer.read(given.series, args.resources.threads)?;
+        series.warnings.iter().for_each(|warning| observer.warn(warning));
+        Ok(series)
+    })?;
+    Ok((series.names, bytes(py, &series.values)?, series.trial_starts, series.jumps, series.interval))
 }
 
 /// Returns the job's id.

@@ -5,13 +5,14 @@ mod host;
 mod infer;
 mod inferred;
 mod tools;
+mod values;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
     use crate::cluster::{cancel, status, wait};
     #[pymodule_export]
-    use crate::infer::{infer, submit};
+    use crate::infer::{infer, read, submit};
     #[pymodule_export]
     use crate::inferred::Inferred;
     #[pymodule_export]

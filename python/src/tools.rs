@@ -1,14 +1,14 @@
 //! The command line, local workers, `simulate` and `evaluate`.
 
 use crate::host::{attend, options, program, raise};
-use crate::infer::{Edges, network};
 use crate::inferred::{Columns, Inferred, columns};
+use crate::values::{Truth, bytes};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use reslink_common::Grouping;
 use reslink_engine::request::{self, Evaluate, Simulate};
 use reslink_engine::{Error, ErrorKind, Silent};
-use reslink_inference::evaluation::{LinkTable, Row};
+use reslink_inference::evaluation::LinkTable;
 use serde_json::json;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -41,11 +41,7 @@ pub fn simulate<'py>(py: Python<'py>, system: &str, settings: &str) -> PyResult<
     let system = system.parse().map_err(|cause| raise(Error::new(ErrorKind::Option, cause)))?;
     let simulated = attend(py, None, move |_| args.run(system))?;
     let (series, truth) = (simulated.series, simulated.truth);
-    let values = PyByteArray::new_with(py, size_of_val(series.values.as_slice()), |bytes| {
-        let places = bytes.chunks_exact_mut(size_of::<f64>());
-        places.zip(series.values.as_slice()).for_each(|(place, value)| place.copy_from_slice(&value.to_ne_bytes()));
-        Ok(())
-    })?;
+    let values = bytes(py, &series.values)?;
     let name = |node: usize| truth.nodes[node].clone();
     let edges = truth.edges.iter().map(|edge| (name(edge.source), name(edge.target), edge.weight, edge.lag)).collect();
     let groups = if let Grouping::Listed(pairs) = simulated.grouping { pairs } else { Vec::new() };
@@ -58,20 +54,20 @@ pub fn simulate<'py>(py: Python<'py>, system: &str, settings: &str) -> PyResult<
 pub enum Links {
     Result(Py<Inferred>),
     Path(PathBuf),
-    Rows(Vec<Row>),
+    Table { rows: Vec<Vec<String>> },
 }
 
 /// The fields of the summary, and the curve.
 #[pyfunction]
-pub fn evaluate(py: Python, links: Links, truth: Option<Edges>, settings: &str) -> PyResult<(String, Option<Columns>)> {
+pub fn evaluate(py: Python, links: Links, truth: Option<Truth>, settings: &str) -> PyResult<(String, Option<Columns>)> {
     let request: Evaluate = options(settings)?;
     let evaluation = attend(py, None, move |observer| {
         let links = match links {
             Links::Result(result) => request::Links::Given(LinkTable::from(&result.get().inferred().findings)),
             Links::Path(path) => request::Links::Stored(path),
-            Links::Rows(rows) => request::Links::Given(LinkTable { nodes: Vec::new(), rows }),
+            Links::Table { rows } => request::Links::Table(rows),
         };
-        request.run(links, truth.map(network), None, observer)
+        request.run(links, truth.map(Into::into), None, observer)
     })?;
     let curve = reslink_write::curve_table(&evaluation).map(|curve| columns(py, &curve)).transpose()?;
     Ok((reslink_write::evaluation_fields(&evaluation).to_string(), curve))

@@ -106,7 +106,7 @@ def test_errors_have_types_and_causes(pair, tmp_path):
         (reslink.OptionError, "surrogates", pair, {"surogates": 9}),
         (reslink.OptionError, "fdr", pair, {"fdr": 2}),
         (reslink.InputError, "absent.csv", "absent.csv", {}),
-        (reslink.InputError, "label", pair.assign(label="text"), {}),
+        (reslink.InputError, "label", pair.assign(label="text"), {"select": "x,label"}),
         (reslink.InputError, "transpose", np.random.default_rng(0).normal(size=(10, 1296)), {}),
         (reslink.InputError, "shape", np.zeros((3, 4, 5)), {}),
         (reslink.InputError, "complex", pair * 1j, {}),

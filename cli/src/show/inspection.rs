@@ -38,10 +38,11 @@ fn series(series: &Series, lines: &mut Vec<String>) -> Value {
     let ends = series.trial_starts.iter().skip(1).chain([&rows]);
     let trials: Vec<usize> = ends.zip(&series.trial_starts).map(|(end, start)| end - start).collect();
     let (mut complete, mut gaps, mut constant) = (vec![true; rows], serde_json::Map::new(), Vec::new());
+    let counts = series.gap_counts();
     for (variable, name) in names.iter().enumerate() {
         let column = series.column(variable);
         let mut known = column.iter().filter(|value| value.is_finite());
-        let missing = rows - known.clone().count();
+        let missing = counts[variable];
         if missing > 0 {
             complete.iter_mut().zip(column).for_each(|(complete, value)| *complete &= value.is_finite());
             gaps.insert(name.clone(), missing.into());
@@ -55,11 +56,16 @@ fn series(series: &Series, lines: &mut Vec<String>) -> Value {
     let lengths = if shortest == longest { shortest.to_string() } else { format!("{shortest} to {longest}") };
     let missing = Vec::from_iter(gaps.iter().map(|(name, count)| format!("{name} ({count})")));
     let start = Vec::from_iter(first_row.iter().take(SHOWN_VALUES).map(|value| format!("{value:?}")));
+    let interval = series
+        .step
+        .filter(|step| step.unit.is_some())
+        .map(|step| step.to_string())
+        .or(series.interval.map(|interval| interval.to_string()));
     lines.push(format!("A series of {rows} rows and {} variables", names.len()));
     lines.push(format!("  names      {}", list_names(names)));
     lines.push(format!("  first row  {}{}", start.join(", "), if names.len() > SHOWN_VALUES { ", ..." } else { "" }));
     lines.push(format!("  trials     {} of {lengths} rows", trials.len()));
-    lines.push(format!("  interval   {}", series.interval.map_or("not known".into(), |interval| interval.to_string())));
+    lines.push(format!("  interval   {}", interval.unwrap_or("not known".into())));
     lines.push(format!(
         "  gaps       {}",
         if missing.is_empty() {
@@ -76,6 +82,7 @@ fn series(series: &Series, lines: &mut Vec<String>) -> Value {
         "first_row": first_row,
         "trial_rows": trials,
         "sampling_interval": series.interval,
+        "time_step": series.step,
         "gaps": gaps,
         "complete_rows": complete,
         "time_jumps": series.jumps.len(),

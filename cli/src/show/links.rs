@@ -23,7 +23,13 @@ pub(super) fn inferred(inferred: &Inferred) -> String {
         let lag = link.lag.map(|lag| lag.to_string()).unwrap_or_default();
         let cells = [number(link.score), number(link.strength), lag, number(link.p), number(link.q)];
         let mark = if link.significant == Some(true) { "significant" } else { "" };
-        lines.push(row(&name(link.source), &name(link.target), cells, mark));
+        let time = findings.lag_time(link).filter(|time| time.unit.is_some()).map(|time| format!("after {time}"));
+        lines.push(row(
+            &name(link.source),
+            &name(link.target),
+            cells,
+            &format!("{mark:11}  {}", time.unwrap_or_default()),
+        ));
     }
     lines.push(String::new());
     let calls: Vec<bool> = findings.links.iter().filter_map(|link| link.significant).collect();

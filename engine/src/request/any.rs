@@ -29,6 +29,7 @@ impl AnyJob {
         let Self { infer, variant, weights, model } = self;
         let for_infer = infer.options != Options::default()
             || infer.groups.is_some()
+            || infer.forbid.is_some()
             || !infer.covariates.is_empty()
             || infer.truth.truth.is_some();
         let for_sweep = variant.quick || variant.repeats.is_some() || !variant.study.is_empty();

@@ -1,8 +1,9 @@
-use super::truth::{TruthArgs, grouping};
+use super::truth::{Known, TruthArgs, grouping};
 use crate::error::{Error, ErrorKind, Result};
 use crate::finished::Output;
-use reslink_common::Network;
+use reslink_common::Group;
 use reslink_inference::evaluation::{Evaluation, LinkTable};
+use reslink_read::ScoredLink;
 use reslink_tasks::Observer;
 use reslink_write::{Folder, Kind, evaluation_bundle};
 use std::path::{Path, PathBuf};
@@ -23,6 +24,8 @@ pub enum Links {
     /// A result folder, or a table.
     Stored(PathBuf),
     Given(LinkTable),
+    /// Rows of cells under a header, which are read as a file's are.
+    Table(Vec<Vec<String>>),
 }
 
 impl Evaluate {
@@ -30,15 +33,16 @@ impl Evaluate {
     pub fn run(
         &self,
         links: Links,
-        truth: Option<Network>,
+        truth: Option<Known>,
         output: Option<&Output>,
         observer: &dyn Observer,
     ) -> Result<Evaluation> {
-        let (table, scored) = match links {
+        let (table, file) = match links {
             Links::Stored(path) => (link_table(&path)?, path),
+            Links::Table(rows) => (scored(Vec::new(), reslink_read::scored_links_from(rows)?), PathBuf::new()),
             Links::Given(table) => (table, PathBuf::new()),
         };
-        let truth = self.truth.network(&table.nodes)?.or(truth);
+        let truth = self.truth.network(truth, &table.nodes)?;
         let truth = truth.ok_or_else(|| Error::new(ErrorKind::Option, "a truth is needed"))?;
         let evaluation = table.evaluate(&truth, &grouping(self.groups.as_deref())?, self.truth.unnamed);
         let evaluation = evaluation.map_err(|error| self.truth.blame(error))?;
@@ -46,9 +50,9 @@ impl Evaluate {
         if let Some(output) = output {
             let digest = blake3::hash(format!("{table:?}{truth:?}").as_bytes()).to_string();
             let inputs: Vec<PathBuf> =
-                [&scored].into_iter().chain(&self.groups).chain(&self.truth.truth).cloned().collect();
+                [&file].into_iter().chain(&self.groups).chain(&self.truth.truth).cloned().collect();
             let claim = output.claim_for(Kind::Evaluation, &[digest], &inputs);
-            let warnings = Folder::store_evaluation(&output.folder, claim, &scored, evaluation_bundle(&evaluation))?;
+            let warnings = Folder::store_evaluation(&output.folder, claim, &file, evaluation_bundle(&evaluation))?;
             warnings.iter().for_each(|warning| observer.warn(warning));
         }
         Ok(evaluation)
@@ -64,6 +68,12 @@ fn link_table(path: &Path) -> Result<LinkTable> {
             .map_err(|_| Error::new(ErrorKind::Input, format!("{} is not a result of infer", path.display())))?;
         file.push("links.csv");
     }
-    let rows = reslink_read::scored_links(&file)?.into_iter();
-    Ok(LinkTable { nodes, rows: rows.map(|row| (row.source, row.target, row.score, row.significant)).collect() })
+    Ok(scored(nodes, reslink_read::scored_links(&file)?))
+}
+
+fn scored(nodes: Vec<Group>, links: Vec<ScoredLink>) -> LinkTable {
+    LinkTable {
+        nodes,
+        rows: links.into_iter().map(|row| (row.source, row.target, row.score, row.significant)).collect(),
+    }
 }

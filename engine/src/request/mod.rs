@@ -16,6 +16,8 @@ pub use demo::Demo;
 pub use evaluate::{Evaluate, Links};
 pub use infer::{Infer, Recording};
 pub use inspect::Inspect;
+pub use reslink_read::{Cells, Given, Variable};
 pub use simulate::Simulate;
 pub use sweep::Sweep;
+pub use truth::Known;
 pub use weights::Weights;

@@ -21,11 +21,23 @@ pub(super) struct TruthArgs {
     pub reading: NetworkOptions,
 }
 
+/// A truth that a caller holds in memory.
+pub enum Known {
+    Network(Network),
+    /// Rows of cells under a header, which are read as a file's are.
+    Table(Vec<Vec<String>>),
+}
+
 impl TruthArgs {
-    /// A file that gives only positions takes the names of `nodes`.
-    pub fn network(&self, nodes: &[Group]) -> Result<Option<Network>> {
+    /// From the file, or else the `given` one. A table that gives only positions takes the names of `nodes`.
+    pub fn network(&self, given: Option<Known>, nodes: &[Group]) -> Result<Option<Network>> {
         let names: Vec<String> = nodes.iter().map(|node| node.name.clone()).collect();
-        Ok(self.truth.as_ref().map(|path| reslink_read::network(path, &names, &self.reading)).transpose()?)
+        Ok(match (&self.truth, given) {
+            (Some(path), _) => Some(reslink_read::network(path, &names, &self.reading)?),
+            (None, Some(Known::Table(rows))) => Some(reslink_read::network_from(rows, &names, &self.reading)?),
+            (None, Some(Known::Network(network))) => Some(network),
+            (None, None) => None,
+        })
     }
 
     pub fn blame(&self, error: reslink_inference::Error) -> Error {

@@ -8,7 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[error("{}{problem}", file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default())]
 pub struct Error {
-    /// `None` for columns that were in memory.
+    /// `None` for values that were in memory.
     pub file: Option<String>,
     pub problem: Problem,
 }

@@ -3,7 +3,7 @@
 use crate::error::Problem;
 use crate::groups;
 use crate::network::{self, NetworkOptions};
-use crate::series::{self, Noted, SeriesOptions};
+use crate::series::{self, Part, SeriesOptions};
 use crate::source::{Content, Source};
 use crate::table::Row;
 use crate::text::Reader;
@@ -47,8 +47,8 @@ pub(crate) fn inspect(
     let role = role.unwrap_or_else(|| likely_role(&source.content, path, series));
     let (format, variables, mut notes) = (source.format.clone(), variables(&source.content), Vec::new());
     let reading = match role {
-        Role::Series => series::read(source.content, series).map(|Noted { series, notes: own }| {
-            notes = own;
+        Role::Series => series::read(source.content, path, series).map(|Part { series, .. }| {
+            notes = series.notes.clone();
             let is_position = |value: &f64| *value >= 0.0 && value.fract() == 0.0;
             if role_unsaid
                 && series.names.len() <= 3
@@ -77,13 +77,13 @@ pub(crate) fn inspect(
 
 fn variables(content: &Content) -> Vec<(String, String)> {
     match content {
-        Content::Text(_) | Content::GraphMl(_) => Vec::new(),
         Content::Arrays(catalog) => catalog.0.iter().map(|entry| (entry.name.clone(), entry.description())).collect(),
         Content::Sheets(workbook) => {
             let size =
                 |rows: &[Row]| format!("{} x {} cells", rows.len(), rows.first().map_or(0, |row| row.cells.len()));
             workbook.0.iter().map(|sheet| (sheet.name.clone(), size(&sheet.rows))).collect()
         }
+        _ => Vec::new(),
     }
 }
 

@@ -1,13 +1,15 @@
 //! Reads series, networks and groups as users save them.
 //!
-//! A file is opened by what it holds (`source`), as delimited `text`, a `workbook` or named `arrays`. The `series`
+//! A file is opened by what it holds (`source`), as delimited `text`, a `workbook`, named `arrays` or a format of series. The `series`
 //! and `network` modules then decide what its parts mean. Where a file leaves that open, they fail with
 //! [`Problem::Ambiguous`], which names the option that settles it.
 
 mod archive;
 mod arrays;
 mod cell;
+mod disk;
 mod error;
+mod foreign;
 mod groups;
 mod guard;
 mod inspect;
@@ -27,22 +29,29 @@ pub use guard::is_guarding;
 pub use inspect::{Inspection, Reading, Role};
 pub use links::ScoredLink;
 pub use network::{End, Form, NetworkOptions, Third};
-pub use series::{Axis, SeriesOptions};
+pub use series::{Axis, Cells, Given, SeriesOptions, Variable};
 pub use text::Separator;
 
-use reslink_common::{Grouping, Matrix, Network, Series};
+use reslink_common::{Grouping, Network, Series};
 use source::Source;
 use std::path::{Path, PathBuf};
 
-/// Several files are several trials.
+/// Several files are several trials, or are joined by their time if their columns differ.
 pub fn series(paths: &[PathBuf], options: &SeriesOptions) -> Result<Series> {
-    let parts = paths.iter().map(|path| from_file(path, |source| Ok(series::read(source.content, options)?.series)));
-    series::join(parts.collect::<Result<_>>()?, paths)
+    let options = &SeriesOptions { partial: paths.len() > 1, ..options.clone() };
+    let parts = paths.iter().map(|path| from_file(path, |source| series::read(source.content, path, options)));
+    let titles = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
+    series::join(parts.collect::<Result<_>>()?, &titles, options)
 }
 
-/// Reads columns that are already in memory as [`series`] would read a file with this header.
-pub fn series_from_columns(names: Option<Vec<String>>, values: Matrix, options: &SeriesOptions) -> Result<Series> {
-    series::from_matrix(names, values, options).map_err(|problem| Error { file: None, problem })
+/// Reads values that are already in memory as [`series`] reads files.
+pub fn series_from(given: Vec<Given>, options: &SeriesOptions) -> Result<Series> {
+    let options = &SeriesOptions { partial: given.len() > 1, ..options.clone() };
+    let titles = Vec::from_iter((1..=given.len()).map(|number| format!("trial {number}")));
+    let part = |(given, title): (Given, &String)| {
+        series::take(given, options).map_err(|problem| Error { file: options.partial.then(|| title.clone()), problem })
+    };
+    series::join(given.into_iter().zip(&titles).map(part).collect::<Result<_>>()?, &titles, options)
 }
 
 /// Makes numbers of a series' labels. Returns it with the names of the columns that `options.covariates` gave.
@@ -55,6 +64,17 @@ pub fn network(path: &Path, names: &[String], options: &NetworkOptions) -> Resul
     from_file(path, |source| network::read(source.content, names, options, &mut Vec::new()))
 }
 
+/// The same from a table in memory, whose first row is its header.
+pub fn network_from(rows: Vec<Vec<String>>, names: &[String], options: &NetworkOptions) -> Result<Network> {
+    network::of_table(table::rows(rows), names, options, &mut Vec::new())
+        .map_err(|problem| Error { file: None, problem })
+}
+
+/// Pairs of a source and a target, as they are written.
+pub fn pairs(path: &Path) -> Result<Vec<(String, String)>> {
+    from_file(path, |source| links::pairs(&source.rows()?))
+}
+
 /// A table with the columns `variable,node`.
 pub fn groups(path: &Path) -> Result<Grouping> {
     from_file(path, |source| groups::from_rows(&source.rows()?))
@@ -63,6 +83,11 @@ pub fn groups(path: &Path) -> Result<Grouping> {
 /// Our `links.csv`, or another tool's table with a score, a weight or a p-value for each link.
 pub fn scored_links(path: &Path) -> Result<Vec<ScoredLink>> {
     from_file(path, |source| links::from_rows(&source.rows()?))
+}
+
+/// The same from a table in memory, whose first row is its header.
+pub fn scored_links_from(rows: Vec<Vec<String>>) -> Result<Vec<ScoredLink>> {
+    links::from_rows(&table::rows(rows)).map_err(|problem| Error { file: None, problem })
 }
 
 /// Lists what the file holds, and reads it as `role`, or as what it appears to be.

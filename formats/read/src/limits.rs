@@ -10,6 +10,8 @@ pub(crate) struct Limit {
 
 pub(crate) const ROWS: Limit = Limit { most: 100_000_000, unit: "rows" };
 pub(crate) const VARIABLES: Limit = Limit { most: 100_000, unit: "columns" };
+/// Before `--select`, as in a grid of the globe.
+pub(crate) const FIELDS: Limit = Limit { most: 2_000_000, unit: "columns to select from" };
 pub(crate) const VALUES: Limit = Limit { most: 1_000_000_000, unit: "values" };
 pub(crate) const LINE_BYTES: Limit = Limit { most: 64_000_000, unit: "bytes in a line" };
 pub(crate) const LINE_CELLS: Limit = Limit { most: 2_000_000, unit: "cells in a line" };

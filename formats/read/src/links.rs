@@ -60,6 +60,11 @@ pub(crate) fn from_rows(rows: &[Row]) -> Result<Vec<ScoredLink>, Problem> {
     list.rows.iter().map(link).collect()
 }
 
+pub(crate) fn pairs(rows: &[Row]) -> Result<Vec<(String, String)>, Problem> {
+    let list = List::headed(rows).unwrap_or_else(|| List::bare(rows));
+    list.rows.iter().map(|row| list.ends(row).map(|(source, target)| (source.to_owned(), target.to_owned()))).collect()
+}
+
 fn verdict(row: &Row, column: usize) -> Result<Option<bool>, Problem> {
     match key(row.cell(column)).as_str() {
         "yes" | "y" | "t" => Ok(Some(true)),

@@ -1,31 +1,21 @@
 //! Opens a file by what it holds, whatever its name.
 
 use crate::archive::{self, Archive};
-use crate::arrays::{Catalog, hdf5, mat5, npy};
+use crate::arrays::{Catalog, hdf5, mat5, netcdf3, npy};
+use crate::disk::Disk;
 use crate::error::Problem;
-use crate::guard::guarded;
-use crate::limits;
 use crate::table::Row;
 use crate::text::{Reader, decoded};
 use crate::workbook::{self, Workbook};
+use crate::{foreign, limits};
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read, Write};
 use std::path::Path;
 
 const HDF5: &[u8] = b"\x89HDF\r\n\x1a\n";
-const ZIP: &[u8] = b"PK\x03\x04";
 /// HDF5 may start at 0 or at a power of two from 512. MATLAB puts it at 512.
 const HDF5_STARTS: [usize; 4] = [0, 512, 1024, 2048];
 const SNIFFED_BYTES: u64 = 4096;
-/// Formats that people bring and that we do not read.
-const FOREIGN: [(&[u8], &str); 6] = [
-    (b"\xfd7zXZ", "packed with xz; unpack it, or use gzip"),
-    (b"BZh91AY", "packed with bzip2; unpack it, or use gzip"),
-    (b"\x28\xb5\x2f\xfd", "packed with zstd; unpack it, or use gzip"),
-    (b"PAR1\x15", "Parquet; save it as CSV, or pass its DataFrame to reslink in Python"),
-    (b"ARROW1\0", "Feather; save it as CSV, or pass its DataFrame to reslink in Python"),
-    (b"\x80\x04\x95", "a Python pickle, which could run code when loaded; save it as npy or CSV"),
-];
 
 pub(crate) type Bytes = Box<dyn Read>;
 
@@ -40,59 +30,94 @@ pub(crate) enum Content {
     GraphMl(Bytes),
     Sheets(Workbook),
     Arrays(Catalog),
+    Edf(Disk),
+    Parquet(Disk),
+    Arrow(Disk),
 }
+
+/// Opens a format that is read out of order, from the file at a path.
+type Opener = fn(&[u8], &Path, Disk) -> Result<Source, Problem>;
 
 impl Source {
     pub fn open(path: &Path) -> Result<Self, Problem> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         if metadata.is_dir() {
-            return Err(Problem::unsuitable("this is a folder; name the files in it"));
+            let is_zarr = [".zgroup", ".zarray", "zarr.json"].iter().any(|mark| path.join(mark).exists());
+            return Err(Problem::unsuitable(match is_zarr {
+                true => "this is a Zarr store; open it with xarray, and pass that to reslink or save it as netCDF",
+                false => "this is a folder; name the files in it",
+            }));
         }
         let (start, bytes) = sniff(file.try_clone()?)?;
-        if is_hdf5(&start) && metadata.is_file() {
-            // Only the chosen array is read, so the file itself may be of any size.
-            return Self::hdf5(&start, || hdf5_pure::File::open_streaming(path));
+        if metadata.is_file()
+            && let Some(open) = Self::opener(&start)
+        {
+            // Only what is chosen is read, so the file itself may be of any size.
+            return open(&start, path, Disk::new(file)?);
         }
         limits::UNPACKED_BYTES.check(metadata.len() as usize)?;
-        if start.starts_with(ZIP) && metadata.is_file() {
-            return Self::zip(archive::open(BufReader::new(file))?);
-        }
         if !start.starts_with(b"\x1f\x8b") {
-            return Self::from_bytes(&start, bytes);
+            return Self::from_stream(&start, bytes);
         }
         let unpacked = sniff(flate2::read::MultiGzDecoder::new(bytes));
         let (start, bytes) = unpacked.map_err(|cause| Problem::corrupt("the start of the gzip stream", cause))?;
-        Self::from_bytes(&start, bytes).map(|source| Self { format: format!("{}, in gzip", source.format), ..source })
+        Self::from_stream(&start, bytes).map(|source| Self { format: format!("{}, in gzip", source.format), ..source })
     }
 
-    fn from_bytes(start: &[u8], bytes: Bytes) -> Result<Self, Problem> {
-        if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
-            return Err(Problem::unsuitable(format!("the file is {what}")));
-        }
-        let (format, content) = if is_hdf5(start) {
-            let bytes = whole(bytes)?;
-            return Self::hdf5(start, || hdf5_pure::File::from_bytes(bytes));
-        } else if mat5::is_mat(start) {
-            ("MAT v5", Content::Arrays(mat5::catalog(bytes)?))
-        } else if start.starts_with(npy::MAGIC) {
-            ("npy", Content::Arrays(npy::catalog(bytes)?))
-        } else if start.starts_with(b"\xd0\xcf\x11\xe0") {
-            ("xls", Content::Sheets(workbook::xls(&whole(bytes)?)?))
-        } else if start.starts_with(ZIP) {
-            return Self::zip(archive::open(Cursor::new(whole(bytes)?))?);
-        } else if is_markup(start) {
-            ("GraphML", Content::GraphMl(bytes))
-        } else {
-            ("text", Content::Text(bytes))
-        };
+    fn new(format: &str, content: Content) -> Result<Self, Problem> {
         Ok(Self { format: format.into(), content })
     }
 
-    fn hdf5(start: &[u8], open: impl FnOnce() -> Result<hdf5_pure::File, hdf5_pure::Error>) -> Result<Self, Problem> {
-        let matlab = start.starts_with(b"MATLAB");
-        let catalog = hdf5::catalog(&guarded("the HDF5 superblock", open)?, matlab)?;
-        Ok(Self { format: if matlab { "MAT v7.3" } else { "HDF5" }.into(), content: Content::Arrays(catalog) })
+    fn opener(start: &[u8]) -> Option<Opener> {
+        Some(match start {
+            _ if foreign::advice(start).is_some() => return None,
+            _ if is_hdf5(start) => |start, path, disk| {
+                let matlab = start.starts_with(b"MATLAB");
+                Self::new(
+                    if matlab { "MAT v7.3" } else { "HDF5" },
+                    Content::Arrays(hdf5::catalog(path, disk.length, matlab)?),
+                )
+            },
+            _ if mat5::is_mat(start) => {
+                |_, path, disk| Self::new("MAT v5", Content::Arrays(mat5::catalog(File::open(path)?, disk)?))
+            }
+            _ if start.starts_with(npy::MAGIC) => {
+                |_, path, disk| Self::new("npy", Content::Arrays(npy::catalog(File::open(path)?, disk)?))
+            }
+            [b'C', b'D', b'F', 1 | 2 | 5, ..] => {
+                |_, _, disk| Self::new("netCDF-3", Content::Arrays(netcdf3::catalog(disk)?))
+            }
+            [b'P', b'K', 3, 4, ..] => |_, path, _| Self::zip(archive::open(BufReader::new(File::open(path)?))?),
+            _ if start.starts_with(b"PAR1\x15") => |_, _, disk| Self::new("Parquet", Content::Parquet(disk)),
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, _, _, _, 0, ..] => {
+                |_, _, disk| Self::new("Arrow", Content::Arrow(disk))
+            }
+            _ if start.starts_with(b"\xffBIOSEMI") => |_, _, disk| Self::new("BDF", Content::Edf(disk)),
+            _ if is_edf(start) => |_, _, disk| Self::new("EDF", Content::Edf(disk)),
+            _ => return None,
+        })
+    }
+
+    fn from_stream(start: &[u8], mut bytes: Bytes) -> Result<Self, Problem> {
+        if let Some(advice) = foreign::advice(start) {
+            Err(Problem::Unsuitable(advice))
+        } else if let Some(open) = Self::opener(start) {
+            let mut copy = tempfile::NamedTempFile::new()?;
+            let (mut block, mut copied) = (vec![0; 1 << 16], 0);
+            let failed = |copied, cause| Problem::reading(format!("byte {copied}"), cause);
+            while let count @ 1.. = bytes.read(&mut block).map_err(|cause| failed(copied, cause))? {
+                copy.write_all(&block[..count])?;
+                copied += count;
+            }
+            open(start, copy.path(), Disk::new(copy.reopen()?)?)
+        } else if start.starts_with(b"\xd0\xcf\x11\xe0") {
+            Self::new("xls", Content::Sheets(workbook::xls(&whole(bytes)?)?))
+        } else if is_markup(start) {
+            Self::new("GraphML", Content::GraphMl(bytes))
+        } else {
+            Self::new("text", Content::Text(bytes))
+        }
     }
 
     fn zip(archive: Archive) -> Result<Self, Problem> {
@@ -124,6 +149,14 @@ fn sniff(mut input: impl Read + 'static) -> io::Result<(Vec<u8>, Bytes)> {
 
 fn is_hdf5(start: &[u8]) -> bool {
     HDF5_STARTS.iter().any(|&at| start.get(at..).is_some_and(|rest| rest.starts_with(HDF5)))
+}
+
+/// Its version is a 0 and spaces, as a table's first cell may be. But no line ends in its header.
+fn is_edf(start: &[u8]) -> bool {
+    start.starts_with(b"0       ")
+        && start.get(..256).is_some_and(|header| memchr::memchr2(b'\n', b'\r', header).is_none())
+        && std::str::from_utf8(&start[184..192])
+            .is_ok_and(|size| size.trim().parse().is_ok_and(|size: u32| size >= 512 && size.is_multiple_of(256)))
 }
 
 /// A table may start with `<` too, if its first column is named so.

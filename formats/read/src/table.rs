@@ -16,6 +16,10 @@ pub(crate) struct Row {
     pub cells: Vec<String>,
 }
 
+pub(crate) fn rows(cells: Vec<Vec<String>>) -> Vec<Row> {
+    cells.into_iter().zip(1..).map(|(cells, line)| Row { line, cells: cells.into_iter().map(tidy).collect() }).collect()
+}
+
 impl Row {
     /// A cell past the end of a short row is empty.
     pub fn cell(&self, column: usize) -> &str {

@@ -17,7 +17,7 @@ pub(crate) struct Sheet {
     pub rows: Vec<Row>,
 }
 
-/// The most memory that calamine takes for a byte of the workbook's shared strings, and for one of an `.xls` file.
+/// Generous guesses at the memory that calamine takes for a byte of the workbook's shared strings, and for one of an `.xls` file.
 const XML_GROWTH: usize = 5;
 const XLS_GROWTH: usize = 20;
 

@@ -32,6 +32,7 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
         "rows_fitted": findings.account.rows_fitted,
         "trials": findings.trials,
         "sampling_interval": findings.interval,
+        "time_step": findings.step,
         "method": findings.method,
         "seed": findings.seed,
         "settings": findings.account.settings,
@@ -59,7 +60,7 @@ pub fn inferred_tables(inferred: &Inferred) -> Vec<Cow<'_, Table>> {
 
 fn links_table(findings: &Findings) -> Table {
     let columns = "source,target,score,strength,lag,p,q,significant,statistic,null_mean,null_sd,surrogates,note,\
-                   p_predictive,explained_by,rows";
+                   p_predictive,explained_by,rows,lag_time";
     let row = |link: &Link| -> Vec<Cell> {
         vec![
             findings.nodes[link.source].name.as_str().into(),
@@ -78,6 +79,7 @@ fn links_table(findings: &Findings) -> Table {
             link.p_predictive.into(),
             link.explained_by.as_deref().into(),
             link.rows.into(),
+            findings.lag_time(link).map(|time| time.size).into(),
         ]
     };
     let rows = findings.links.iter().map(row).collect();

@@ -15,5 +15,5 @@ mod trends;
 mod verdict;
 mod wild;
 
-pub(crate) use constants::CONSTANTS;
+pub(crate) use constants::record_constants;
 pub(crate) use survey::Survey;

@@ -6,7 +6,7 @@ use super::rhythms::Carrier;
 use super::trace::{Trace, mean};
 use super::trends::{self, Trend};
 use super::wild::{self, Jumps};
-use reslink_common::{Recording, list_names};
+use reslink_common::{Recording, Span, list_names};
 use reslink_numerics::for_each;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -88,7 +88,7 @@ impl Verdict {
     }
 
     /// The recording without what was found, and with gaps for its wild values, and a clause for each finding.
-    pub fn apply(&self, recording: &Recording) -> Option<(Recording, Vec<String>)> {
+    pub fn apply(&self, recording: &Recording, step: Option<Span>) -> Option<(Recording, Vec<String>)> {
         let mut adjusted = Cow::Borrowed(recording);
         for (variable, rows) in self.wild.iter().enumerate() {
             rows.iter().for_each(|&row| adjusted.to_mut().values[(row, variable)] = f64::NAN);
@@ -107,7 +107,7 @@ impl Verdict {
             }
         }
         let Cow::Owned(adjusted) = adjusted else { return None };
-        Some((adjusted, self.clauses(&rhythms, recording)))
+        Some((adjusted, self.clauses(&rhythms, recording, step)))
     }
 
     fn subtract(&self, trace: &mut Trace) {
@@ -120,7 +120,7 @@ impl Verdict {
         }
     }
 
-    fn clauses(&self, rhythms: &[&Cycle], recording: &Recording) -> Vec<String> {
+    fn clauses(&self, rhythms: &[&Cycle], recording: &Recording, step: Option<Span>) -> Vec<String> {
         let nodes = |variables: &[usize]| {
             let count = recording.nodes.iter().filter(|node| variables.iter().any(|at| node.variables.contains(at)));
             match (count.count(), recording.nodes.len()) {
@@ -129,8 +129,10 @@ impl Verdict {
             }
         };
         let period = |frequency: f64| {
-            let time = recording.interval.filter(|&interval| interval != 1.0);
-            let time = time.map(|interval| format!(" ({} units of time)", rounded(interval / frequency)));
+            let time = step.filter(|step| step.size != 1.0 || step.unit.is_some()).map(|step| {
+                let period = Span { size: rounded(step.size / frequency), ..step };
+                format!(" ({period}{})", if step.unit.is_none() { " units of time" } else { "" })
+            });
             format!("{} rows{}", rounded(frequency.recip()), time.unwrap_or_default())
         };
         let wandering = |Cycle { frequency, variables }: &&Cycle| {

@@ -46,6 +46,15 @@ impl Entry {
         if let Leaf::Numbers(array) = &self.leaf { Some(array) } else { None }
     }
 
+    pub fn texts(&self) -> Option<&[String]> {
+        if let Leaf::Texts(texts) = &self.leaf { Some(texts) } else { None }
+    }
+
+    /// The name without its last part, and with the mark before that.
+    pub fn prefix(&self) -> &str {
+        &self.name[..self.name.rfind(['/', '.']).map_or(0, |mark| mark + 1)]
+    }
+
     /// The last part of the name.
     pub fn field(&self) -> &str {
         self.path.fields.last().unwrap_or(&self.name)
@@ -59,7 +68,7 @@ impl Entry {
         match &self.leaf {
             Leaf::Numbers(array) if array.count() == 0 => "empty".into(),
             Leaf::Numbers(array) if array.count() == 1 => {
-                array.values().map_or("a number".into(), |one| one[0].to_string())
+                array.number().map_or("a number".into(), |one| one.to_string())
             }
             Leaf::Numbers(array) => {
                 format!("{} numbers", Vec::from_iter(array.shape.iter().map(usize::to_string)).join(" x "))
@@ -73,7 +82,7 @@ impl Entry {
 
 impl Catalog {
     /// `joint` stands between a struct and its field.
-    pub(super) fn new(variables: Vec<(String, Node)>, joint: char) -> Self {
+    pub fn new(variables: Vec<(String, Node)>, joint: char) -> Self {
         let mut catalog = Self(Vec::new());
         variables.into_iter().for_each(|(name, node)| catalog.add(name, node, joint));
         catalog
@@ -96,9 +105,18 @@ impl Catalog {
         }
     }
 
+    /// By its whole name.
+    pub fn get(&self, name: &str) -> Option<&Entry> {
+        self.0.iter().find(|entry| entry.name == name)
+    }
+
+    pub fn array(&self, name: &str) -> Option<&Array> {
+        self.get(name)?.array()
+    }
+
     /// The entries that `name` means. There are several only if it has a `:` for an index.
     pub fn find(&self, name: &str, option: &str) -> Result<Vec<&Entry>, Problem> {
-        if let Some(entry) = self.0.iter().find(|entry| entry.name == name) {
+        if let Some(entry) = self.get(name) {
             return Ok(vec![entry]);
         }
         let wanted = Path::parse(name);
@@ -125,7 +143,9 @@ impl Catalog {
     ) -> Result<Option<(&str, &[String])>, Problem> {
         const NAME_WORDS: [&str; 6] = ["name", "label", "id", "chan", "neuron", "items"];
         let texts = self.0.iter().filter_map(|list| match &list.leaf {
-            Leaf::Texts(texts) if lengths.contains(&texts.len()) => Some((list, &texts[..])),
+            Leaf::Texts(texts) if lengths.contains(&texts.len()) && texts.iter().any(|text| !text.is_empty()) => {
+                Some((list, &texts[..]))
+            }
             _ => None,
         });
         let mut lists: Vec<(&Entry, &[String])> = match chosen {

@@ -2,15 +2,21 @@
 //!
 //! A file is a header and a run of elements, each a type, a length and that many bytes. An array is an element
 //! whose bytes are elements again: its class, its shape, its name, and then whatever the class needs. The file
-//! is read as a stream, so an array's shape is known before its values take any memory.
+//! is read as a stream, so an array's shape is known before its values take any memory. Those that are not compressed
+//! stay in the file until they are wanted.
 
 use super::array::count;
 use super::catalog::Catalog;
+use super::flat::Flat;
 use super::node::{DEEPEST, Node};
 use super::scalar::{Kind, Scalar};
+use crate::disk::{Disk, Store};
 use crate::error::Problem;
 use crate::{limits, memory};
+use std::cell::Cell;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Take};
+use std::rc::Rc;
 
 const HEADER_BYTES: usize = 128;
 
@@ -37,13 +43,21 @@ pub(crate) fn is_mat(start: &[u8]) -> bool {
     marked || [b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"].iter().any(|text| start.starts_with(*text))
 }
 
-pub(crate) fn catalog(input: impl Read) -> Result<Catalog, Problem> {
-    let mut input = BufReader::new(input);
+/// `disk` is the same file.
+pub(crate) fn catalog(file: File, disk: Disk) -> Result<Catalog, Problem> {
+    let position = Rc::new(Cell::new(0));
+    let mut input = Counted { input: BufReader::new(file), position: Rc::clone(&position) };
     let header = memory::read(&mut input, HEADER_BYTES).map_err(|cause| Problem::reading("the header", cause))?;
     if header.len() < HEADER_BYTES || header.starts_with(b"MATLAB 7.3") {
         return Err(Problem::corrupt(format!("byte {}", header.len()), "the header is incomplete"));
     }
-    let mut parser = Parser { big_endian: header[126] == b'M', place: HEADER_BYTES as u64, arrays: 0, unpacked: 0 };
+    let mut parser = Parser {
+        big_endian: header[126] == b'M',
+        place: HEADER_BYTES as u64,
+        arrays: 0,
+        unpacked: 0,
+        file: Some((disk, position)),
+    };
     let (mut rest, mut variables) = (part(&mut input, u64::MAX - parser.place), Vec::new());
     while !parser.at_end(&mut rest)? {
         let (name, node) = parser.element(&mut rest, |parser, kind, body| match kind {
@@ -65,12 +79,38 @@ fn part(input: &mut dyn BufRead, length: u64) -> Part<'_> {
     Read::take(input, length)
 }
 
+/// A file that tells its position, and in which more can be consumed than was read.
+struct Counted {
+    input: BufReader<File>,
+    position: Rc<Cell<u64>>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.input.read(buffer).inspect(|&count| self.position.update(|position| position + count as u64))
+    }
+}
+
+impl BufRead for Counted {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.input.fill_buf()
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.position.update(|position| position + count as u64);
+        // Seeking forward within a file does not fail.
+        let _ = self.input.seek_relative(count as i64);
+    }
+}
+
 struct Parser {
     big_endian: bool,
     /// Where the current variable starts.
     place: u64,
     arrays: usize,
     unpacked: usize,
+    /// With the position in it, unless the bytes are being inflated.
+    file: Option<(Disk, Rc<Cell<u64>>)>,
 }
 
 impl Parser {
@@ -135,10 +175,12 @@ impl Parser {
     /// Inflates no more than the element inside claims to be.
     fn unpack(&mut self, packed: &mut Part) -> Result<(String, Node), Problem> {
         let mut input = BufReader::new(flate2::bufread::ZlibDecoder::new(packed));
+        let file = self.file.take();
         let variable = self.element(&mut part(&mut input, u64::MAX), |parser, kind, body| {
             parser.unpacked = limits::UNPACKED_BYTES.check(parser.unpacked + body.limit() as usize)?;
             parser.matrix(kind, body, 0)
         })?;
+        self.file = file;
         // Reading on reaches the checksum.
         if self.at_end(&mut input)? { Ok(variable) } else { Err(self.broken("it unpacks to more than its length")) }
     }
@@ -226,8 +268,15 @@ impl Parser {
         if shape.iter().any(|&length| length > limits::ROWS.most) {
             return Ok(Node::past(limits::ROWS, shape));
         }
+        if let Some((disk, position)) = &self.file
+            && disk.holds(position.get(), length as u64, "").is_ok()
+        {
+            let start = position.get();
+            body.consume(length);
+            return Ok(Flat::packed(Store::File(disk.clone()), start, scalar, shape, true).into());
+        }
         let data = memory::read(body, length).map_err(|cause| self.failed(cause))?;
-        Ok(Node::numbers(shape, true, move || scalar.all(&data)))
+        Ok(Flat::packed(Store::Bytes(data), 0, scalar, shape, true).into())
     }
 
     fn records(&mut self, input: &mut Part, count: usize, depth: usize) -> Result<Node, Problem> {

@@ -8,7 +8,7 @@ use crate::memory;
 /// How deep structs, cells and groups may nest. Links in HDF5 can even form a loop.
 pub(super) const DEEPEST: usize = 16;
 
-pub(super) enum Node {
+pub(crate) enum Node {
     Leaf(Leaf),
     /// A struct or a group.
     Fields(Vec<(String, Node)>),
@@ -25,13 +25,19 @@ pub(crate) enum Leaf {
     Unreadable(String),
 }
 
+impl From<Array> for Node {
+    fn from(array: Array) -> Self {
+        Self::Leaf(Leaf::Numbers(array))
+    }
+}
+
 impl Node {
     pub fn numbers(
         shape: Vec<usize>,
         first_fastest: bool,
         load: impl Fn() -> Result<Vec<f64>, Problem> + 'static,
     ) -> Self {
-        Self::Leaf(Leaf::Numbers(Array::new(shape, first_fastest, load)))
+        Array::new(shape, first_fastest, load).into()
     }
 
     /// An array that no option could make use of, and so is listed but not kept.

@@ -5,32 +5,38 @@ use crate::memory::{self, BLOCK_BYTES};
 use std::io::{self, Read};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Float,
     Signed,
     Unsigned,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Scalar {
+pub(crate) struct Scalar {
     pub size: usize,
     big_endian: bool,
-    kind: Kind,
+    pub kind: Kind,
 }
 
 impl Scalar {
     pub fn new(kind: Kind, size: usize, big_endian: bool) -> Option<Self> {
-        (matches!(size, 2 | 4 | 8) || (size == 1 && kind != Kind::Float)).then_some(Self { size, big_endian, kind })
+        (matches!(size, 2 | 4 | 8) || (size == 1 && kind != Kind::Float) || (size, kind) == (3, Kind::Signed))
+            .then_some(Self { size, big_endian, kind })
+    }
+
+    pub fn native(kind: Kind, size: usize) -> Option<Self> {
+        Self::new(kind, size, cfg!(target_endian = "big"))
     }
 
     /// Appends the numbers in `bytes`.
-    fn decode(self, bytes: &[u8], values: &mut Vec<f64>) {
+    pub fn decode(self, bytes: &[u8], values: &mut Vec<f64>) {
         match (self.kind, self.size) {
             (Kind::Float, 8) => self.each(bytes, values, f64::from_le_bytes),
             (Kind::Float, 4) => self.each(bytes, values, |bytes| f32::from_le_bytes(bytes).into()),
             (Kind::Float, _) => self.each(bytes, values, |bytes| half(u16::from_le_bytes(bytes))),
             (Kind::Signed, 8) => self.each(bytes, values, |bytes| i64::from_le_bytes(bytes) as f64),
             (Kind::Signed, 4) => self.each(bytes, values, |bytes| i32::from_le_bytes(bytes).into()),
+            (Kind::Signed, 3) => self.each(bytes, values, |[a, b, c]| (i32::from_le_bytes([0, a, b, c]) >> 8).into()),
             (Kind::Signed, 2) => self.each(bytes, values, |bytes| i16::from_le_bytes(bytes).into()),
             (Kind::Signed, _) => self.each(bytes, values, |bytes| i8::from_le_bytes(bytes).into()),
             (Kind::Unsigned, 8) => self.each(bytes, values, |bytes| u64::from_le_bytes(bytes) as f64),
@@ -46,12 +52,12 @@ impl Scalar {
         values: &mut Vec<f64>,
         from_little_endian: impl Fn([u8; SIZE]) -> f64,
     ) {
-        values.extend(bytes.as_chunks::<SIZE>().0.iter().map(|&(mut number)| {
-            if self.big_endian {
-                number.reverse();
-            }
-            from_little_endian(number)
-        }));
+        let numbers = bytes.as_chunks::<SIZE>().0.iter().copied();
+        if self.big_endian {
+            values.extend(numbers.map(|number| from_little_endian(std::array::from_fn(|at| number[SIZE - 1 - at]))));
+        } else {
+            values.extend(numbers.map(from_little_endian));
+        }
     }
 
     pub fn all(self, bytes: &[u8]) -> Result<Vec<f64>, Problem> {

@@ -20,13 +20,19 @@ pub(crate) enum Order {
 
 impl Order {
     /// The order under which all of `cells` are dates, and whether it is the only one. If both will do, the wrong
-    /// one turns days into months, so the one that spans less time is taken.
+    /// one swaps days and months, so the one with fewer odd steps is taken, and then the one that spans less time.
     pub fn detect(cells: &[&str]) -> (Self, bool) {
         let read = |order| {
             let times: Vec<_> = cells.iter().map(|cell| seconds(cell, order)).collect::<Option<_>>()?;
             Some(Vec::from_iter(times.into_iter().flatten()))
         };
-        let travel = |times: &[f64]| times.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>();
+        let travel = |times: &[f64]| {
+            let mut steps =
+                Vec::from_iter(times.windows(2).map(|pair| (pair[1] - pair[0]).abs()).filter(|&step| step > 0.0));
+            steps.sort_by(f64::total_cmp);
+            // A long weekend is not odd.
+            (steps.iter().filter(|&&step| step > 5.0 * steps[steps.len() / 2]).count(), steps.iter().sum::<f64>())
+        };
         match (read(Self::DayFirst), read(Self::MonthFirst)) {
             (Some(days), Some(months)) if travel(&months) < travel(&days) => (Self::MonthFirst, false),
             (Some(days), Some(months)) => (Self::DayFirst, days == months),
@@ -39,6 +45,9 @@ impl Order {
 /// Seconds for `2024-03-01T12:30:05.25+01:00`, `01/03/2024 12:30`, `1 Mar 2024` or `12:30:05`, and `None` for
 /// text of any other form.
 pub(crate) fn seconds(text: &str, order: Order) -> Option<Result<f64, NoSuchDay>> {
+    if let Some(month) = month(text) {
+        return Some(Ok(month));
+    }
     if !text.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
@@ -52,13 +61,60 @@ pub(crate) fn seconds(text: &str, order: Order) -> Option<Result<f64, NoSuchDay>
     }
 }
 
+/// The start of `2024-03`, `2024M03`, `03/2024`, `Mar 2024`, `2024Q1` or `2024-Q1`.
+fn month(text: &str) -> Option<f64> {
+    let is_year = |part: &str| part.len() == 4 && part.bytes().all(|byte| byte.is_ascii_digit());
+    let (year, rest) = match (text.split_at_checked(4), text.rsplit_once([' ', '/', '-'])) {
+        (Some((year, rest)), _) if is_year(year) && rest.starts_with(['-', '/', ' ', 'M', 'm', 'Q', 'q']) => {
+            (year, rest.trim_start_matches(['-', '/', ' ']))
+        }
+        (_, Some((rest, year))) if is_year(year) => (year, rest),
+        _ => return None,
+    };
+    let month = month_named(rest).or_else(|| rest.trim_start_matches(['M', 'm']).parse().ok())?;
+    day(year.parse().ok().filter(|&year| year >= 1000)?, month, 1)
+}
+
+/// The number of a month such as `Mar`, or of the first in a quarter such as `Q2`.
+pub(crate) fn month_named(name: &str) -> Option<i16> {
+    const MONTHS: [&str; 12] = [
+        "january",
+        "february",
+        "march",
+        "april",
+        "may",
+        "june",
+        "july",
+        "august",
+        "september",
+        "october",
+        "november",
+        "december",
+    ];
+    if let Some(quarter) = name.strip_prefix(['Q', 'q']) {
+        return quarter.parse().ok().filter(|quarter| (1..=4).contains(quarter)).map(|quarter: i16| 3 * quarter - 2);
+    }
+    let name = name.trim_end_matches('.');
+    let begins =
+        |month: &str| name.len() >= 3 && month.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+    (1..).zip(MONTHS).find_map(|(number, month)| begins(month).then_some(number))
+}
+
+/// Seconds from 1970 to the start of a day, if the calendar has it.
+pub(crate) fn day(year: i16, month: i16, day: i16) -> Option<f64> {
+    Some(Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()?.duration_since(EPOCH).as_secs_f64())
+}
+
+/// The months from the year 0 to a time.
+pub(crate) fn months(seconds: f64) -> Option<f64> {
+    let date = EPOCH.checked_add(jiff::SignedDuration::try_from_secs_f64(seconds).ok()?).ok()?;
+    Some(12.0 * f64::from(date.year()) + f64::from(date.month()))
+}
+
 /// Seconds from 1970 to the start of `date`.
 fn midnight(date: &str, order: Order) -> Option<Result<f64, NoSuchDay>> {
-    const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
     let number = |part: &str| part.parse::<i16>().ok();
-    let named = |part: &str| {
-        (1..).zip(MONTHS).find_map(|(month, name)| part.get(..3)?.eq_ignore_ascii_case(name).then_some(month))
-    };
+    let named = |part: &str| month_named(part.get(..3)?);
     let [first, second, third] = Vec::from_iter(date.splitn(3, ['-', '/', '.', ' ']))[..] else { return None };
     let (year, month, day) = match (number(first)?, number(second), number(third)?) {
         (year @ 1000.., month, day) => (year, month.or(named(second))?, day),
@@ -108,6 +164,12 @@ mod tests {
         for first_of_march in ["2024/03/01 01:00:00+01:00", "01.03.2024", "1 Mar 2024 00:00", "01-MAR-2024"] {
             assert_eq!(seconds(first_of_march, DayFirst), Some(Ok(1_709_251_200.0)), "{first_of_march}");
         }
+        for april in
+            ["2024-04", "2024M04", "2024m4", "04/2024", "Apr 2024", "2024Q2", "2024-Q2", "Q2 2024", "2024 April"]
+        {
+            assert_eq!(seconds(april, DayFirst), seconds("2024-04-01", DayFirst), "{april}");
+        }
+        assert!(["2024-13", "Marker 2024", "2024Q5"].iter().all(|text| seconds(text, DayFirst).is_none()));
         assert_eq!(seconds("00:01:02.5", DayFirst), Some(Ok(62.5)));
         assert_eq!(seconds("2024-13-01", DayFirst), None);
     }
@@ -126,6 +188,7 @@ mod tests {
         assert_eq!(Order::detect(&["01/12/2024", "01/13/2024"]), (MonthFirst, true));
         assert_eq!(Order::detect(&["01/02/2024", "01/03/2024"]), (MonthFirst, false));
         assert_eq!(Order::detect(&["01/02/2024", "02/02/2024"]), (DayFirst, false));
+        assert_eq!(Order::detect(&["10/1/2024", "11/1/2024", "12/1/2024", "1/1/2025"]), (MonthFirst, false));
         assert_eq!(Order::detect(&["2024-01-02"]), (DayFirst, true));
     }
 }

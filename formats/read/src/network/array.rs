@@ -14,7 +14,9 @@ const OPTION: &str = "--truth-variable";
 /// The two axes of a square matrix, and the axis along which several are stacked.
 fn square(array: &Array) -> Option<(Extent, Extent, Extent)> {
     match array.extents()[..] {
-        [down, across] if down.length == across.length => Some((down, across, Extent { length: 1, stride: 0 })),
+        [down, across] if down.length == across.length => {
+            Some((down, across, Extent { axis: 0, length: 1, stride: 0 }))
+        }
         [stack, down, across] if down.length == across.length && stack.length != down.length => {
             Some((down, across, stack))
         }

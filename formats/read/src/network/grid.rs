@@ -21,8 +21,10 @@ fn is_text(cell: &str) -> bool {
     Value::of(cell, None) == Value::Text
 }
 
+/// With the same names along its top and down its side. Any table of genes by cells has other names there.
 pub(super) fn has_labels(rows: &[Row]) -> bool {
-    labelled(&Vec::from_iter(rows), false).is_some()
+    let labels = labelled(&Vec::from_iter(rows), false).and_then(|grid| grid.labels);
+    labels.is_some_and(|(down, across)| down.iter().any(|name| across.contains(name)))
 }
 
 /// `None` if the rows are a list of links. `nodes` is how many the series has, or 0.

@@ -27,22 +27,40 @@ pub(crate) fn read(
     options: &NetworkOptions,
     notes: &mut Vec<String>,
 ) -> Result<Network, Problem> {
-    let shape = match content {
-        Content::Text(bytes) => {
-            Shape::of_table(Reader::new(bytes, None)?.filled_rows(usize::MAX)?, names.len(), options)?
-        }
+    match content {
+        Content::Text(bytes) => of_table(Reader::new(bytes, None)?.filled_rows(usize::MAX)?, names, options, notes),
         Content::Sheets(workbook) => {
             let sheet = workbook.choose(options.truth_variable.as_deref(), "--truth-variable SHEET")?;
             notes.push(format!("the links are in the sheet {}", sheet.name));
-            Shape::of_table(sheet.filled_rows(), names.len(), options)?
+            of_table(sheet.filled_rows(), names, options, notes)
         }
-        Content::Arrays(catalog) => array::shape(&catalog, options, notes)?,
+        Content::Arrays(catalog) => of_shape(array::shape(&catalog, options, notes)?, names, options, notes),
         Content::GraphMl(bytes) => {
             let mut network = graphml::network(&whole(decoded(bytes))?, options, notes)?;
             builder::name_positions(&mut network, names, options.truth_base, true)?;
-            return Ok(network);
+            Ok(network)
         }
-    };
+        Content::Edf(_) | Content::Parquet(_) | Content::Arrow(_) => {
+            Err(Problem::unsuitable("only a series is read from this format; save a network as CSV or GraphML"))
+        }
+    }
+}
+
+pub(crate) fn of_table(
+    rows: Vec<Row>,
+    names: &[String],
+    options: &NetworkOptions,
+    notes: &mut Vec<String>,
+) -> Result<Network, Problem> {
+    of_shape(Shape::of_table(rows, names.len(), options)?, names, options, notes)
+}
+
+fn of_shape(
+    shape: Shape,
+    names: &[String],
+    options: &NetworkOptions,
+    notes: &mut Vec<String>,
+) -> Result<Network, Problem> {
     match shape {
         Shape::Matrix(matrix) => matrix.network(names, options, notes),
         Shape::List(rows) => {
@@ -60,5 +78,6 @@ pub(crate) fn is_table_of_links(head: &[Row]) -> bool {
 pub(crate) fn has_only_squares(catalog: &Catalog) -> bool {
     let mut tables =
         catalog.0.iter().filter(|entry| entry.array().is_some_and(|array| array.extents().len() > 1)).peekable();
-    tables.peek().is_some() && tables.all(array::is_square)
+    // The weights of an EEGLAB dataset's components are square too.
+    !catalog.0.iter().any(|entry| entry.field() == "srate") && tables.peek().is_some() && tables.all(array::is_square)
 }

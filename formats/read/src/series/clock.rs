@@ -1,7 +1,10 @@
 //! What a column of times says: the sampling interval, where it is broken, and where trials begin.
 
+use reslink_common::Unit;
+
 /// A step within this share of the usual one is regular. A dropped frame is a whole step off.
-const JITTER: f64 = 0.5;
+pub(super) const JITTER: f64 = 0.5;
+const COUNTER_TOPS: [f64; 2] = [255.0, 65_535.0];
 
 #[derive(Debug)]
 pub(super) struct Clock {
@@ -10,6 +13,8 @@ pub(super) struct Clock {
     pub restarts: Vec<usize>,
     /// Other rows that are not one interval after the row before.
     pub jumps: Vec<usize>,
+    /// Rows at which a counter of 8 or 16 bits runs over.
+    wraps: Vec<usize>,
 }
 
 /// Whether nearly all steps of `times` go up (`sign` 1) or down (-1). Noise, which does so half the time, does not.
@@ -18,6 +23,34 @@ pub(super) fn runs(times: &[f64], sign: f64) -> bool {
     let known: Vec<f64> = times.iter().copied().filter(|time| time.is_finite()).take(SAMPLE).collect();
     let along = known.windows(2).filter(|pair| sign * (pair[1] - pair[0]) > 0.0).count();
     along > 0 && 3 * along >= 2 * (known.len() - 1)
+}
+
+/// Whether a column never falls, and stays within the years 2001 to 2033 as seconds from 1970, or thousandths of them
+/// and so on.
+pub(super) fn is_unix_time(times: &[f64]) -> bool {
+    let (first, last) = (times[0], times[times.len() - 1]);
+    unix_unit(first).is_some()
+        && unix_unit(first) == unix_unit(last)
+        && first < last
+        && times.len() > 20
+        && times.is_sorted()
+}
+
+pub(super) fn unix_unit(time: f64) -> Option<Unit> {
+    [Unit::Second, Unit::Millisecond, Unit::Microsecond, Unit::Nanosecond]
+        .into_iter()
+        .find(|unit| (1e9..2e9).contains(&(time * unit.seconds())))
+}
+
+/// Trials of 256 rows start again as a counter does, but they are all whole.
+fn wraps_round(times: &[f64], restarts: &[usize]) -> bool {
+    const LOST_ROWS: f64 = 16.0;
+    let wraps_at = |top: f64| {
+        restarts.iter().all(|&row| (top - LOST_ROWS..=top).contains(&times[row - 1]) && times[row] < LOST_ROWS)
+            && times.contains(&top)
+            && (times[0], times[times.len() - 1]) != (0.0, top)
+    };
+    !restarts.is_empty() && COUNTER_TOPS.into_iter().any(wraps_at)
 }
 
 impl Clock {
@@ -41,7 +74,12 @@ impl Clock {
         }
         // Times written in decimals leave noise in the last digits.
         let interval = format!("{:.9e}", sum / regular).parse().ok().filter(|mean: &f64| mean.is_finite())?;
-        Some(Self { interval, restarts, jumps })
+        let wraps =
+            if interval == 1.0 && wraps_round(times, &restarts) { std::mem::take(&mut restarts) } else { Vec::new() };
+        // Rows were lost where the counter does not go from its top to 0.
+        jumps.extend(wraps.iter().filter(|&&row| times[row] != 0.0 || !COUNTER_TOPS.contains(&times[row - 1])));
+        jumps.sort_unstable();
+        Some(Self { interval, restarts, jumps, wraps })
     }
 
     /// Whether `times` is straight between its breaks. A phase also rises steadily, but it wanders. `leading` is
@@ -50,7 +88,7 @@ impl Clock {
         const FEWEST_ROWS: usize = 5;
         /// Over fewer rows, any smooth variable is nearly straight.
         const LONG_RUN: usize = 20;
-        let mut breaks = [&[0], &self.restarts[..], &self.jumps, &[times.len()]].concat();
+        let mut breaks = [&[0], &self.restarts[..], &self.jumps, &self.wraps, &[times.len()]].concat();
         breaks.sort_unstable();
         let run_rows = times.iter().filter(|time| time.is_finite()).count() / (breaks.len() - 1);
         let allowed_steps = match (leading, run_rows) {

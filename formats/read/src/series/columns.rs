@@ -1,15 +1,18 @@
+use super::labels::{Labels, is_label};
+use crate::cell::date::Order;
 use crate::error::Problem;
 use crate::{limits, memory};
-use reslink_common::Matrix;
+use reslink_common::{Matrix, Span};
 use reslink_numerics::for_each;
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 /// A series as it was stored, before its time, trial and unwanted columns are set apart.
 #[derive(Default)]
 pub(crate) struct Columns {
-    pub names: Option<Vec<String>>,
-    /// Time by column. A cell of text holds its [`label`].
+    /// None, if the file has none.
+    pub names: Vec<String>,
+    /// Time by column. A cell of text holds its label.
     pub values: Matrix,
     /// For each column, its first cell that is not a number. That is an error only if the column is used.
     pub strays: BTreeMap<usize, Problem>,
@@ -19,10 +22,22 @@ pub(crate) struct Columns {
     pub false_dates: BTreeMap<usize, Problem>,
     /// The file shows which way time runs.
     pub oriented: bool,
-    /// From an array's axis of trials.
+    /// The file says what the variables are, so none of them is taken for the time or the trial.
+    pub declared: bool,
+    /// Columns that tell rows apart and are no variables, as the levels of a pandas index do.
+    pub index: BTreeSet<usize>,
+    /// The year, the month and so on, beside a column of whole dates.
+    pub date_parts: BTreeSet<usize>,
+    /// The names of columns that were not wanted, and so not loaded.
+    pub unread: Vec<String>,
+    /// Values of `--time-column` and `--trial-column` that named an axis, and no column.
+    pub served: Vec<String>,
+    /// The seams and the rate that the format itself gives.
     pub trial_starts: Vec<usize>,
-    /// From a variable beside the array.
+    pub jumps: Vec<usize>,
     pub interval: Option<f64>,
+    pub step: Option<Span>,
+    pub labels: Labels,
     /// Blank lines between rows of values.
     pub blank_lines: Vec<usize>,
     /// What `inspect` says about how the file was read.
@@ -36,6 +51,93 @@ impl Columns {
         &self.values.as_slice()[column * rows..][..rows]
     }
 
+    pub fn column_mut(&mut self, column: usize) -> &mut [f64] {
+        let rows = self.values.nrows();
+        &mut self.values.as_mut_slice()[column * rows..][..rows]
+    }
+
+    /// For a message.
+    pub fn title(&self, column: usize) -> String {
+        match self.names[column].as_str() {
+            "" if self.index.contains(&column) => "the index".into(),
+            "" => format!("column {}", column + 1),
+            name => crate::error::quote(name),
+        }
+    }
+
+    /// Whether the first column has another text in each row.
+    pub fn names_its_rows(&self) -> bool {
+        let mut seen = std::collections::HashSet::new();
+        self.values.nrows() > 1 && self.column(0).iter().all(|&cell| is_label(cell) && seen.insert(cell.to_bits()))
+    }
+
+    /// In rows a second.
+    pub fn set_rate(&mut self, rate: Option<f64>) {
+        self.interval =
+            rate.filter(|&rate| rate.is_normal() && rate > 0.0).map(|rate| Span::new(1.0 / rate, None).size);
+        self.step = self.interval.map(Span::of_seconds);
+    }
+
+    /// How to read these dates, with a warning if that is a guess.
+    pub fn date_order(&mut self, dates: &[&str]) -> Order {
+        let (order, sure) = Order::detect(dates);
+        if !sure {
+            let first = if order == Order::DayFirst { "day" } else { "month" };
+            self.warnings.push(format!(
+                "dates such as {} are read with the {first} first; year-month-day leaves no doubt",
+                dates[0]
+            ));
+        }
+        order
+    }
+
+    /// Keeps only these rows, each range as a trial, and returns how many there are. Where two overlap, the later
+    /// one starts later.
+    pub fn keep_trials(&mut self, mut trials: Vec<Range<usize>>) -> usize {
+        trials.sort_by_key(|rows| rows.start);
+        let (mut end, mut kept) = (0, 0);
+        trials.retain_mut(|rows| {
+            (rows.start, end) = (rows.start.max(end), end.max(rows.end));
+            rows.start < rows.end
+        });
+        self.trial_starts = trials.iter().map(|rows| (kept, kept += rows.len()).0).collect();
+        let (height, width) = self.values.shape();
+        let mut values = Vec::from(std::mem::take(&mut self.values).data);
+        for column in 0..width {
+            for (rows, start) in trials.iter().zip(&self.trial_starts) {
+                values.copy_within(column * height + rows.start..column * height + rows.end, column * kept + start);
+            }
+        }
+        values.truncate(kept * width);
+        self.values = Matrix::from_vec(kept, width, values);
+        kept
+    }
+
+    /// A table with a row for each variable, turned. A column of labels gives the names, and headings that are numbers
+    /// the times.
+    pub fn transposed(self) -> Result<Self, Problem> {
+        let is_labels = |&column: &usize| self.column(column).iter().all(|&cell| is_label(cell));
+        let labels = self.index.iter().copied().chain([0]).filter(|&column| column < self.names.len()).find(is_labels);
+        let steps = Vec::from_iter(
+            (0..self.names.len()).filter(|column| Some(*column) != labels && !self.index.contains(column)),
+        );
+        let mut names = labels.map_or_else(
+            || crate::table::positions(self.values.nrows()),
+            |column| self.column(column).iter().map(|&cell| self.labels.text(cell)).collect(),
+        );
+        let (mut values, mut index) = (self.values.select_columns(&steps).transpose(), BTreeSet::new());
+        if let Ok(times) = steps.iter().map(|&column| self.names[column].parse()).collect::<Result<Vec<f64>, _>>() {
+            values = values.insert_column(names.len(), 0.0);
+            values.column_mut(names.len()).copy_from_slice(&times);
+            index.insert(names.len());
+            names.push(String::new());
+        }
+        match self.strays.into_iter().find(|(column, _)| steps.contains(column)) {
+            Some((_, stray)) => Err(stray),
+            None => Ok(Self { names, values, index, notes: self.notes, warnings: self.warnings, ..Self::default() }),
+        }
+    }
+
     pub fn check_size(&self) -> Result<(), Problem> {
         limits::check_series(self.values.nrows(), self.values.ncols())?;
         if self.values.is_empty() { Err(Problem::unsuitable("there are no values")) } else { Ok(()) }
@@ -47,19 +149,6 @@ pub(super) fn looks_transposed(rows: usize, width: usize) -> Problem {
         format!("{rows} rows by {width} columns looks transposed"),
         "give --transpose if time runs along the columns, or --axes time,variable if it runs down the rows",
     )
-}
-
-const LABEL_TAG: u64 = 0x7ffd << 48;
-
-/// A NaN that carries a hash of `text`. Trials can then be told apart by name, with no second kind of column.
-pub(super) fn label(text: &str) -> f64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    f64::from_bits(LABEL_TAG | hasher.finish() >> 16)
-}
-
-pub(super) fn is_label(value: f64) -> bool {
-    value.to_bits() >> 48 == LABEL_TAG >> 48
 }
 
 /// Turns rows that lie one after another into a matrix, in place: fresh memory costs more than moving the values does.

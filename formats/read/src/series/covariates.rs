@@ -1,6 +1,6 @@
 //! Turns covariates that hold labels into indicator columns.
 
-use super::columns::is_label;
+use super::labels::is_label;
 use super::select::select;
 use crate::error::{Problem, quote};
 use reslink_common::{Matrix, Series};
@@ -10,7 +10,7 @@ const MOST_LEVELS: usize = 32;
 
 /// The series with numbers in place of labels, and the names of its covariates' columns.
 pub(crate) fn encode(series: Series, lists: &[String]) -> Result<(Series, Vec<String>), Problem> {
-    let Some(picks) = select(&series.names, lists)? else { return Ok((series, Vec::new())) };
+    let Some(picks) = select(&series.names, lists, false)? else { return Ok((series, Vec::new())) };
     let mut columns = Vec::from_iter(picks.iter().map(|pick| pick.column));
     // As with nodes, no order of the file's or the user's changes the result.
     columns.sort_by_key(|&column| &series.names[column]);

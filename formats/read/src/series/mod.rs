@@ -1,113 +1,153 @@
-//! Every source of a series becomes [`Columns`], and one set of rules makes a [`Series`] of those.
+//! Each of the `sources` of a series becomes [`Columns`], and one set of rules makes a [`Series`] of those.
 
-mod array;
+mod calendar;
 mod clock;
 mod columns;
 mod covariates;
-mod layout;
+mod events;
+mod join;
+mod labels;
+mod long;
+mod missing;
 mod options;
+mod order;
 mod roles;
+mod seams;
 mod select;
-mod tabular;
-mod trials;
+mod sources;
+mod spacing;
+mod words;
 
 pub(crate) use covariates::encode;
+pub(crate) use join::join;
 pub use options::{Axis, SeriesOptions};
-pub(crate) use trials::join;
+pub use sources::{Cells, Given, Variable};
 
-use crate::error::Problem;
+use crate::error::{Problem, quote};
 use crate::memory;
 use crate::source::Content;
 use crate::table::positions;
 use columns::{Columns, looks_transposed};
-use reslink_common::{DataError, Matrix, Series};
+use reslink_common::{DataError, Matrix, Series, list_names};
 use roles::Roles;
+use seams::Seams;
+use std::collections::HashMap;
+use std::path::Path;
 
-/// A series, and what `inspect` says about how it was read.
-pub(crate) struct Noted {
+/// The series of one file, and what it takes to join it to others.
+pub(crate) struct Part {
     pub series: Series,
-    pub notes: Vec<String>,
+    /// Of all its columns.
+    headings: Vec<String>,
+    times: Option<Times>,
 }
 
-pub(crate) fn read(content: Content, options: &SeriesOptions) -> Result<Noted, Problem> {
-    options.check(matches!(content, Content::Arrays(_)))?;
-    let columns = match content {
-        Content::Text(_) if options.variable.is_some() => {
-            return Err(Problem::unsuitable(
-                "a text file has no arrays for --variable to pick; --select picks columns",
-            ));
-        }
-        Content::Text(bytes) => tabular::from_text(crate::text::Reader::new(bytes, options.separator)?, options)?,
-        Content::Sheets(workbook) => {
-            let several = workbook.0.iter().filter(|sheet| !sheet.rows.is_empty()).count() > 1;
-            let sheet = workbook.choose(options.variable.as_deref(), "--variable SHEET")?;
-            let mut columns = tabular::from_rows_of_text(sheet.rows, options)?;
-            let said = if several && options.variable.is_none() { &mut columns.warnings } else { &mut columns.notes };
-            said.insert(0, format!("the sheet {} is read; --variable picks another", crate::error::quote(&sheet.name)));
-            columns
-        }
-        Content::Arrays(catalog) => array::columns(&catalog, options)?,
-        Content::GraphMl(_) => return Err(Problem::unsuitable("the file is XML or HTML, not a series")),
-    };
-    assemble(columns, options)
+struct Times {
+    heading: String,
+    /// One for each row, and NaN for those that were put in.
+    values: Vec<f64>,
+    is_dated: bool,
 }
 
-pub(crate) fn from_matrix(
-    names: Option<Vec<String>>,
-    values: Matrix,
-    options: &SeriesOptions,
-) -> Result<Series, Problem> {
-    options.check(false)?;
-    let values = if options.time_along_columns() { values.transpose() } else { values };
-    // The names of a transposed table's columns are those of its time steps.
-    let names = names.filter(|names| !options.time_along_columns() || names.len() == values.ncols());
-    let names = names.map(|names| names.into_iter().map(crate::table::tidy).collect());
-    Ok(assemble(Columns { names, values, ..Columns::default() }, options)?.series)
+pub(crate) fn read(content: Content, path: &Path, options: &SeriesOptions) -> Result<Part, Problem> {
+    assemble(sources::columns(content, path, options)?, options)
 }
 
-fn assemble(mut columns: Columns, options: &SeriesOptions) -> Result<Noted, Problem> {
-    let named = columns.names.is_some();
-    let names = columns.names.take().unwrap_or_else(|| positions(columns.values.ncols()));
-    if names.len() != columns.values.ncols() {
-        return Err(DataError::NameCount { names: names.len(), columns: columns.values.ncols() }.into());
+pub(crate) fn take(given: Given, options: &SeriesOptions) -> Result<Part, Problem> {
+    assemble(given.columns(options)?, options)
+}
+
+fn assemble(mut columns: Columns, options: &SeriesOptions) -> Result<Part, Problem> {
+    let width = columns.values.ncols();
+    if ![0, width].contains(&columns.names.len()) {
+        return Err(DataError::NameCount { names: columns.names.len(), columns: width }.into());
     }
-    check_orientation(&columns, named.then_some(&names), options)?;
+    check_orientation(&columns, options)?;
     columns.check_size()?;
-    let mut roles = Roles::assign(&mut columns, &names, options)?;
-    let seams = trials::Seams::find(&columns, &mut roles, options)?;
+    if columns.names.is_empty() {
+        columns.names = positions(width);
+    }
+    calendar::read_dates(&mut columns, options)?;
+    if options.name_column().is_some() {
+        let wide = SeriesOptions { long: Vec::new(), events: Vec::new(), bin: None, ..options.clone() };
+        return assemble(long::reshape(columns, options)?, &wide);
+    } else if options.bin.is_some() && !columns.declared {
+        return Err(Problem::unsuitable("--bin counts events; name their columns with --events TIME,NAME"));
+    }
+    order::settle(&mut columns, options)?;
+    let mut roles = Roles::assign(&mut columns, options)?;
+    let seams = Seams::find(&columns, &mut roles, options)?;
+    let mut names = distinct_names(&columns, &mut roles);
+    let clock = roles.clocks.first().map(|&(_, column, _)| column).filter(|_| options.partial);
+    let counts_rows = roles.clocks.first().is_some_and(|(rank, ..)| *rank >= roles::Rank::Count);
+    // The times go through the same changes of rows as the variables, and then apart.
+    roles.variables.extend(clock);
+    names.extend(clock.map(|_| "\0".to_owned()));
 
     let Roles { variables, notes, warnings, .. } = roles;
-    let values = if variables.is_sorted() {
-        let unused: Vec<usize> = (0..names.len()).filter(|column| variables.binary_search(column).is_err()).collect();
+    let values = if variables.is_sorted_by(|a, b| a < b) {
+        let unused = Vec::from_iter((0..columns.names.len()).filter(|column| variables.binary_search(column).is_err()));
         columns.values.remove_columns_at(&unused)
     } else {
         let mut values = memory::with_capacity(columns.values.nrows() * variables.len())?;
         variables.iter().for_each(|&column| values.extend(columns.column(column)));
         Matrix::from_vec(columns.values.nrows(), variables.len(), values)
     };
-    let mut series = Series::new(variables.iter().map(|&column| names[column].clone()).collect(), values)?;
-    series.warnings = [columns.warnings, warnings].concat();
-    Ok(Noted { series: seams.apply(series), notes: [columns.notes, notes].concat() })
+    let mut series = seams.apply(Series::new(names, values)?)?;
+    (series.warnings, series.notes) = ([columns.warnings, warnings].concat(), [columns.notes, notes].concat());
+    let times = clock.map(|column| {
+        series.names.pop();
+        let values = series.column(series.names.len()).to_vec();
+        series.values = std::mem::take(&mut series.values).remove_column(series.names.len());
+        Times { heading: columns.names[column].clone(), values, is_dated: columns.dated.contains(&column) }
+    });
+    missing::blank(&mut series, options);
+    // A count of rows says nothing of when they were recorded.
+    let times = times.filter(|_| series.step.is_some() || !counts_rows);
+    Ok(Part { series, headings: [columns.names, columns.unread].concat(), times })
+}
+
+/// The variables' names. Of columns that share one, the constant ones are placeholders and go, and the others are told
+/// apart by their positions.
+fn distinct_names(columns: &Columns, roles: &mut Roles) -> Vec<String> {
+    let mut uses = HashMap::<&str, usize>::new();
+    roles.variables.iter().for_each(|&column| *uses.entry(&columns.names[column]).or_default() += 1);
+    let is_repeated = |column: usize| uses[columns.names[column].as_str()] > 1;
+    let is_constant = |cells: &[f64]| cells.iter().all(|cell| cell.to_bits() == cells[0].to_bits());
+    let varies = roles.variables.iter().any(|&column| !is_constant(columns.column(column)));
+    let unused = roles
+        .variables
+        .extract_if(.., |&mut column| varies && is_repeated(column) && is_constant(columns.column(column)));
+    let unused = Vec::from_iter(unused.map(|column| quote(&columns.names[column])));
+    roles.warnings.extend(
+        (!unused.is_empty())
+            .then(|| format!("constant columns that share a name are left out: {}", list_names(&unused))),
+    );
+    let name = |&column: &usize| {
+        if is_repeated(column) { format!("{}_{column}", columns.names[column]) } else { columns.names[column].clone() }
+    };
+    let repeated = Vec::from_iter(roles.variables.iter().filter(|&&column| is_repeated(column)).map(name));
+    roles.warnings.extend(
+        (!repeated.is_empty())
+            .then(|| format!("names that repeat are told apart by position: {}", list_names(&repeated))),
+    );
+    roles.variables.iter().map(name).collect()
 }
 
 /// Refuses a table that is wider than it is long, unless its header or the user says that it is meant to be.
-fn check_orientation(columns: &Columns, names: Option<&Vec<String>>, options: &SeriesOptions) -> Result<(), Problem> {
+fn check_orientation(columns: &Columns, options: &SeriesOptions) -> Result<(), Problem> {
     /// Short experiments on many named genes are common, but even they are not this many times wider than long.
     const WIDEST_NAMED: usize = 20;
-    let (rows, width) = columns.values.shape();
-    let is_name = |name: &String| name.parse::<f64>().is_err();
-    let named = names.is_some_and(|names| 2 * names.iter().filter(|name| is_name(name)).count() > names.len());
-    // A first column of text names the rows.
-    let rows_named = rows > 1
-        && columns.strays.contains_key(&0)
-        && columns.column(0).windows(2).all(|pair| pair[0].to_bits() != pair[1].to_bits());
-    let widest = if named && !rows_named { WIDEST_NAMED * rows } else { rows };
-    if columns.oriented
-        || options.oriented()
-        || width <= widest.max(3)
-        || (named && !options.select.is_empty() && !rows_named)
-    {
+    let (rows, width, names) = (columns.values.nrows(), columns.values.ncols() - columns.index.len(), &columns.names);
+    if columns.oriented || options.oriented() || options.name_column().is_some() || columns.values.is_empty() {
         return Ok(());
     }
-    Err(looks_transposed(rows, width))
+    let named = 2 * names.iter().filter(|name| name.parse::<f64>().is_err()).count() > names.len();
+    let rows_named = columns.names_its_rows();
+    let widest = if named && !rows_named { WIDEST_NAMED * rows } else { rows };
+    let is_wide = width > widest.max(3) && !(named && !options.select.is_empty() && !rows_named);
+    match is_wide || (rows_named && names.first().is_some_and(|name| words::names_variables(name))) {
+        true => Err(looks_transposed(rows, width)),
+        false => Ok(()),
+    }
 }

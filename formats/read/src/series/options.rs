@@ -1,6 +1,7 @@
 use crate::cell::number::Decimal;
 use crate::error::Problem;
 use crate::text::Separator;
+use reslink_common::Span;
 
 /// What a series file cannot say for itself.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -10,10 +11,16 @@ pub struct SeriesOptions {
     /// Use only these columns, in this order: names with commas between them, in which * stands for any text
     #[arg(long, value_name = "NAMES")]
     pub select: Vec<String>,
+    /// Leave these columns out: names as for --select
+    #[arg(long, value_name = "NAMES")]
+    pub exclude: Vec<String>,
+    /// The file is one of several, so it need not have every column that is named.
+    #[arg(skip)]
+    pub partial: bool,
     /// Columns to read besides those, which may hold labels. Only an inference has them, and so the option is its own.
     #[arg(skip)]
     pub covariates: Vec<String>,
-    /// The array or sheet to read, such as ts or 'WT_NoStim(5).deltaFOverF_bc'; inspect lists them
+    /// The array, series or sheet to read, such as ts or 'WT_NoStim(5).deltaFOverF_bc'; inspect lists them
     #[arg(long, value_name = "NAME")]
     pub variable: Option<String>,
     /// The array of names that belongs to it, or none [default: the one beside it that has the right length]
@@ -31,9 +38,24 @@ pub struct SeriesOptions {
     /// The column that tells trials apart, or none [default: one named like trial]
     #[arg(long, value_name = "NAME|none")]
     pub trial_column: Option<String>,
-    /// Cut the rows into trials of this length
-    #[arg(long, value_name = "ROWS")]
-    pub trial_length: Option<std::num::NonZeroUsize>,
+    /// Cut the rows into trials of this length: rows, or a time such as 2s
+    #[arg(long, value_name = "LENGTH", value_parser = positive)]
+    pub trial_length: Option<Span>,
+    /// The time between rows, such as 4ms, 1d or 250Hz [default: seen from the file]
+    #[arg(long, value_name = "TIME", value_parser = positive)]
+    pub interval: Option<Span>,
+    /// A code for a missing value, such as -999 or M; none takes every number as it is [default: numbers that are plainly codes]
+    #[arg(long, value_name = "VALUE|none", allow_negative_numbers = true)]
+    pub missing: Vec<String>,
+    /// The table is long, with a row for each time and variable: its three columns
+    #[arg(long, value_delimiter = ',', value_name = "TIME,NAME,VALUE", conflicts_with_all = ["events", "bin"])]
+    pub long: Vec<String>,
+    /// The table lists events, such as spikes or alarms: its two columns
+    #[arg(long, value_delimiter = ',', value_name = "TIME,NAME", requires = "bin")]
+    pub events: Vec<String>,
+    /// Count events, or the spikes in an NWB file, in rows of this width, such as 1ms
+    #[arg(long, value_name = "TIME", value_parser = positive)]
+    pub bin: Option<Span>,
     /// Whether the first row holds names [default: seen from the file]
     #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     pub header: Option<bool>,
@@ -53,9 +75,25 @@ pub enum Axis {
     Trial,
 }
 
+fn positive(text: &str) -> Result<Span, String> {
+    text.parse().and_then(|span: Span| if span.size > 0.0 { Ok(span) } else { Err("it must be more than 0".into()) })
+}
+
 impl SeriesOptions {
+    /// The column of a long table or a list of events that holds the variables' names.
+    pub(crate) fn name_column(&self) -> Option<&String> {
+        self.long.get(1).or(self.events.get(1))
+    }
+
     /// `arrays` may have an axis of trials, which a table cannot.
     pub(crate) fn check(&self, arrays: bool) -> Result<(), Problem> {
+        for (option, given, wanted) in
+            [("--long TIME,NAME,VALUE", &self.long, 3), ("--events TIME,NAME", &self.events, 2)]
+        {
+            if !given.is_empty() && given.len() != wanted {
+                return Err(Problem::unsuitable(format!("{option} names {wanted} columns, not {}", given.len())));
+            }
+        }
         let times = |axis: Axis| self.axes.iter().filter(|&&named| named == axis).count();
         let fits = match (times(Axis::Time), times(Axis::Variable), times(Axis::Trial)) {
             (0, 0, 0) | (1, 1, 0) => true,

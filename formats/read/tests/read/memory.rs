@@ -73,9 +73,13 @@ fn write_vector(path: &Path, rows: u32) {
             std::fs::write(path, [mat, words(&[15, packed.len() as u32]), packed].concat()).unwrap();
         }
         _ => {
-            let mut file = hdf5_pure::FileBuilder::new();
-            file.create_dataset("x").with_u8_data(&vec![0; rows as usize]);
-            file.write(path).unwrap();
+            let file = rust_hdf5::H5File::create(path).unwrap();
+            file.new_dataset::<u8>()
+                .shape([u64::from(rows)])
+                .create("x")
+                .unwrap()
+                .write_raw(&vec![0_u8; rows as usize])
+                .unwrap();
         }
     }
 }

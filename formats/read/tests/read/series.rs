@@ -1,6 +1,7 @@
 use crate::{names, options, refused, series, with_file};
 use proptest::prelude::*;
-use reslink_common::Matrix;
+use reslink_common::{Matrix, Series};
+use reslink_read::Given;
 use std::fmt::Write;
 
 /// `header`, then a line for each of `rows`.
@@ -179,15 +180,13 @@ fn columns_in_memory_follow_the_rules_of_a_file() {
     });
     let text =
         table("trial,time,x,y\n", 12, |row| Vec::from_iter(values.row(row).iter().map(f64::to_string)).join(","));
-    let in_memory =
-        |values, line| reslink_read::series_from_columns(Some(names("trial time x y")), values, &options(line));
-    assert_eq!(in_memory(values.clone(), "--select y,x").unwrap(), series(&text, "--select y,x").unwrap());
-    assert_eq!(in_memory(values.transpose(), "--transpose").unwrap(), series(&text, "").unwrap());
-    refused(reslink_read::series_from_columns(None, values.transpose(), &options("")), &["--transpose"]);
-    refused(
-        reslink_read::series_from_columns(None, Matrix::zeros(1, 100_001), &options("--axes time,variable")),
-        &["limit"],
-    );
+    let given = |names, values, line| reslink_read::series_from(vec![Given::Matrix(names, values)], &options(line));
+    let in_memory = |values, line| given(Some(names("trial time x y")), values, line).unwrap();
+    let in_file = |line| Series { notes: in_memory(values.clone(), line).notes, ..series(&text, line).unwrap() };
+    assert_eq!(in_memory(values.clone(), "--select y,x"), in_file("--select y,x"));
+    assert_eq!(in_memory(values.transpose(), "--transpose"), in_file(""));
+    refused(given(None, values.transpose(), ""), &["--transpose"]);
+    refused(given(None, Matrix::zeros(1, 100_001), "--axes time,variable"), &["limit"]);
 }
 
 #[test]

@@ -16,6 +16,10 @@ impl Methods {
         let Findings { testing, account, rows_used, trials, method, .. } = findings;
         let (nodes, version, seed) = (findings.nodes.len(), env!("CARGO_PKG_VERSION"), findings.seed.0);
         let trials = if *trials > 1 { format!(" in {trials} trials") } else { String::new() };
+        let trials = findings
+            .step
+            .filter(|step| step.unit.is_some())
+            .map_or(trials.clone(), |step| format!(" at intervals of {step}{trials}"));
         let mut citations = account.citations.clone();
         let mut sentences = vec![
             format!(
@@ -24,6 +28,11 @@ impl Methods {
             ),
             account.paragraph.clone(),
         ];
+        let forbidden = findings.links.iter().filter(|link| link.is_forbidden()).count();
+        sentences.extend(
+            (forbidden > 0)
+                .then(|| format!("Of the ordered pairs, {forbidden} were ruled out beforehand and not tested.")),
+        );
         let unsaid = findings.allowances.iter().filter(|&clause| !account.paragraph.contains(clause));
         let unsaid = Vec::from_iter(unsaid.map(String::as_str));
         if !unsaid.is_empty() {

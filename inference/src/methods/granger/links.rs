@@ -65,11 +65,12 @@ impl Stage for Granger {
     fn cost(&self, target: usize) -> Cost {
         let (rows, nodes) = (self.samples.count() as f64, self.task_count() as f64);
         let width = (self.values.ncols() * self.lags.clone().count()) as f64 / nodes;
-        let (shared, own) = (self.shared_terms().len() as f64, self.own_terms(target).len() as f64);
+        let (shared, own) = (self.shared_terms(None).len() as f64, self.own_terms(target).len() as f64);
         let targets = self.variables(target).len() as f64;
         // With gaps, a target may have samples of its own, and so a factorisation.
         let gappy = (0..self.values.ncols()).any(|variable| self.study.gaps.in_variable(variable));
-        let (sharers, held) = if gappy { (1.0, shared) } else { (nodes, 0.0) };
+        let (sharers, held) =
+            if gappy || !self.study.forbidden.sources(target).is_empty() { (1.0, shared) } else { (nodes, 0.0) };
         let factorising = (3.0 * rows + 10.0 * shared) * shared * shared / Cost::FLOPS / sharers;
         let fitting = 4e-10 * rows * shared * (1.0 + own / 4.0);
         let link = 4e-6 + 1e-9 * rows * (width + targets) * (1.0 + (width + own) / 10.0);
@@ -86,7 +87,7 @@ impl Stage for Granger {
     }
 
     fn shared_bytes(&self) -> u64 {
-        let shared = self.shared_terms().len();
+        let shared = self.shared_terms(None).len();
         8 * (self.values.len() + 2 * shared * (self.samples.count() + shared)) as u64
     }
 
@@ -101,14 +102,23 @@ impl Stage for Granger {
             return Ok(part);
         }
         let columns = |terms: &[Term]| samples.standardised(&self.values, terms);
-        let factorise = || Shared::new(&samples, &self.values, &self.shared_terms(), self.node_variables().len());
+        let factorise = || Shared::new(&samples, &self.values, self.shared_terms(Some(target)));
         let apart = OnceLock::new();
-        let shared = if samples.count() == self.samples.count() { &self.shared } else { &apart };
+        let shared = if samples.count() == self.samples.count() && self.study.forbidden.sources(target).is_empty() {
+            &self.shared
+        } else {
+            &apart
+        };
         let shared = (!self.pairwise).then(|| shared.get_or_init(factorise));
         let model =
             Model::new(shared, columns(&self.own_terms(target)), columns(&terms(self.variables(target), 0..=0)));
         part.freedom = model.freedom(None);
         for source in sources {
+            if self.study.forbidden.has(source, target) {
+                part.links
+                    .push(Tested { estimate: Estimate { source, target, ..Estimate::default() }, ..Tested::default() });
+                continue;
+            }
             let lagged = terms(self.variables(source), self.lags.clone());
             let contrast = model.contrast(&lagged, || columns(&lagged));
             let mut tested =
@@ -180,12 +190,19 @@ impl Granger {
         if self.pairwise { 0 } else { self.order() }
     }
 
-    fn shared_terms(&self) -> Vec<Term> {
+    /// Without the sources that are forbidden to `target`.
+    fn shared_terms(&self, target: Option<usize>) -> Vec<Term> {
         if self.pairwise {
             return Vec::new();
         }
         // Covariates come first, so that a source that repeats one is what counts as dependent.
-        [covariate_terms(&self.study.recording, self.order()), terms(&self.node_variables(), 1..=self.order())].concat()
+        let mut all =
+            [covariate_terms(&self.study.recording, self.order()), terms(&self.node_variables(), 1..=self.order())]
+                .concat();
+        if let Some(usable) = target.map(|target| self.study.forbidden.usable(&self.study.recording, target)) {
+            all.retain(|term| usable[term.variable]);
+        }
+        all
     }
 
     fn own_terms(&self, target: usize) -> Vec<Term> {
@@ -198,7 +215,7 @@ impl Granger {
     /// Those in which the target and its real predictors were recorded.
     fn samples_of(&self, target: usize) -> Samples {
         let [present, last] = [0, 1].map(|lag| terms(self.variables(target), lag..=lag));
-        let (gaps, candidates) = (&self.study.gaps, [self.shared_terms(), self.own_terms(target)].concat());
+        let (gaps, candidates) = (&self.study.gaps, [self.shared_terms(Some(target)), self.own_terms(target)].concat());
         self.samples.recorded(gaps, &needed_terms(&self.samples, gaps, &self.values, [&present, &last, &candidates]))
     }
 

@@ -4,24 +4,23 @@ use super::contrast::Contrast;
 use crate::lagged::{Samples, Term};
 use crate::linear::{Basis, add_combinations, inner};
 use reslink_common::Matrix;
+use std::collections::HashMap;
 
 /// The lags of every variable, factorised once for all conditional tests.
 pub(super) struct Shared {
     basis: Basis,
     /// Its columns for a source span what that source adds to all the others.
     dual: Matrix,
-    /// The columns of covariates, and the variables of the nodes.
-    covariates: usize,
-    variables: usize,
+    /// The column of each variable and lag.
+    places: HashMap<(usize, usize), usize>,
 }
 
 impl Shared {
-    /// `terms` has those of the covariates, and then runs through the first `variables` at each lag from 1.
-    pub fn new(samples: &Samples, values: &Matrix, terms: &[Term], variables: usize) -> Self {
-        let basis = Basis::new(&samples.standardised(values, terms));
-        let covariates = terms.partition_point(|term| term.variable >= variables);
+    pub fn new(samples: &Samples, values: &Matrix, terms: Vec<Term>) -> Self {
+        let basis = Basis::new(&samples.standardised(values, &terms));
+        let places = terms.iter().map(|term| (term.variable, term.lag)).zip(0..).collect();
         // The factor brings the columns to the size that `Basis` expects.
-        Self { dual: basis.dual() * samples.count() as f64, basis, covariates, variables }
+        Self { dual: basis.dual() * samples.count() as f64, basis, places }
     }
 }
 
@@ -66,7 +65,7 @@ impl<'a> Model<'a> {
         let rows = self.target.nrows();
         let mut added = Vec::with_capacity(rows * terms.len());
         for term in terms {
-            let place = shared.covariates + (term.lag - 1) * shared.variables + term.variable;
+            let place = shared.places[&(term.variable, term.lag)];
             added.extend_from_slice(&shared.dual.as_slice()[place * rows..][..rows]);
         }
         let mut added = Matrix::from_vec(rows, terms.len(), added);

@@ -1,6 +1,6 @@
 //! What the method did, in figures and in words.
 
-use super::constants::CONSTANTS;
+use super::constants::record_constants;
 use super::flips::MOST_DRAWS;
 use super::rivals::Rival;
 use super::set_up::Fitted;
@@ -53,7 +53,7 @@ pub(super) fn account(window: &Window, verdicts: &Verdicts, testing: &Testing, b
         "inflation": verdicts.inflation,
         "rivals": Rival::ALL.iter().map(|&rival| name(rival).to_owned()).zip(verdicts.deviations.iter().map(|&size| size.into())).collect::<serde_json::Map<_, _>>(),
     });
-    crate::constants::record(&*CONSTANTS, &mut settings);
+    record_constants(&mut settings);
     Account { settings, rows_fitted: rows, paragraph, citations }
 }
 

@@ -45,7 +45,8 @@ pub(super) fn search(ground: &Ground, weighted_residuals: &[f64]) -> Vec<Delay> 
         let (neg_log_p, lag) = if linear.0 >= bent.0 { linear } else { bent };
         Delay { variable, lag, neg_log_p }
     };
-    let mut delays: Vec<Delay> = peaks.into_iter().enumerate().map(likeliest).collect();
+    let mut delays: Vec<Delay> =
+        peaks.into_iter().enumerate().filter(|(variable, _)| ground.usable[*variable]).map(likeliest).collect();
     delays.sort_by(|a, b| b.neg_log_p.total_cmp(&a.neg_log_p));
     delays
 }

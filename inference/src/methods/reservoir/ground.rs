@@ -5,12 +5,14 @@ use super::shared_noise::SharedNoise;
 use super::window::Window;
 use reslink_common::{Gaps, Seed};
 
-/// What every target's model stands on.
+/// What a target's model stands on.
 pub(super) struct Ground<'a> {
     pub window: &'a Window,
     pub features: &'a Features,
     pub probes: &'a Probes,
     pub shared_noise: Option<&'a SharedNoise>,
+    /// For each variable, whether the target may depend on it.
+    pub usable: Vec<bool>,
     pub gaps: &'a Gaps,
     pub seed: Seed,
 }

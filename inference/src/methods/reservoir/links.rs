@@ -60,7 +60,7 @@ impl Stage for Links {
         let SetUp { study, window, .. } = &self.0.set_up;
         Ok(match MEASURES.get(task) {
             Some(measure) => Part::Association(measure.of(&study.recording, window.first)?),
-            None => Part::Target(target::examine(&self.0.ground(), study, task - MEASURES.len())?),
+            None => Part::Target(target::examine(&self.0.ground(task - MEASURES.len()), study, task - MEASURES.len())?),
         })
     }
 

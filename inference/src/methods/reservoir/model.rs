@@ -186,7 +186,9 @@ impl<'a> Model<'a> {
 
     fn shortlist_sources(&mut self, probed: &Probed) -> Result<()> {
         let mut shortlist: Vec<(f64, Vec<Vec<Term>>)> = Vec::new();
-        for source in (0..self.ground.features.variables()).filter(|&source| source != self.target) {
+        for source in
+            (0..self.ground.features.variables()).filter(|&source| source != self.target && self.ground.usable[source])
+        {
             let (mut best, mut offers) = (f64::NEG_INFINITY, Vec::new());
             for (effect, test) in CONSTANTS.effects.iter().zip(self.tests(probed, source)) {
                 if test.neg_log_p() > -CONSTANTS.term_level.ln() {

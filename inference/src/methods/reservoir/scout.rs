@@ -52,7 +52,7 @@ impl Stage for Scout {
 
     /// A target that cannot be modelled says nothing about lags, and need not stop the method that asked.
     fn run(&self, task: usize) -> Result<Vec<Measured>, Fault> {
-        let part = target::examine(&self.0.ground(), &self.0.set_up.study, task * self.stride());
+        let part = target::examine(&self.0.ground(task * self.stride()), &self.0.set_up.study, task * self.stride());
         Ok(part.into_iter().flat_map(|part| part.links).map(|link| link.effect).collect())
     }
 

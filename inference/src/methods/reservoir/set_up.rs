@@ -143,7 +143,7 @@ impl Stage for SetUp {
 }
 
 impl Fitted {
-    pub fn ground(&self) -> Ground<'_> {
+    pub fn ground(&self, target: usize) -> Ground<'_> {
         let SetUp { study, window, fitted_here } = &self.set_up;
         let (features, probes, shared_noise) = self.laid_out.get_or_init(|| {
             let (ring, mut columns) = (Ring::new(study.seed), vec![Vec::new(); self.variables.len()]);
@@ -157,7 +157,16 @@ impl Fitted {
             let probes = Probes::new(&features, window);
             (features, probes, SharedNoise::find(&study.recording, window.own))
         });
-        Ground { window, features, probes, shared_noise: shared_noise.as_ref(), gaps: &study.gaps, seed: study.seed }
+        let usable = study.forbidden.usable(&study.recording, target);
+        Ground {
+            usable,
+            window,
+            features,
+            probes,
+            shared_noise: shared_noise.as_ref(),
+            gaps: &study.gaps,
+            seed: study.seed,
+        }
     }
 
     /// Of modelling one node and testing the links into it.

@@ -79,7 +79,7 @@ pub(super) fn examine(ground: &Ground, study: &Study, target: usize) -> Result<P
             let source = &nodes[source].variables;
             let is_parent = model.terms.iter().any(|term| term.factor_in(source).is_some());
             let without = is_parent.then(|| NullModel::without(&model, source)).transpose()?;
-            for variable in source.clone() {
+            for variable in source.clone().filter(|&variable| ground.usable[variable]) {
                 let measured = without.as_ref().unwrap_or(&whole).measure(variable, link)?;
                 let size = if measured.size.z >= effect.size.z { measured.size } else { effect.size };
                 *effect = Measured { size, ..if measured.prediction > effect.prediction { measured } else { *effect } };

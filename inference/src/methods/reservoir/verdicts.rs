@@ -36,6 +36,10 @@ impl Verdicts {
             let sources = (0..nodes).filter(|&source| source != target && part.links.is_empty());
             links.extend(sources.map(|source| unrecorded(source, target)));
             for link in &part.links {
+                if study.forbidden.has(link.source, target) {
+                    links.push(Estimate { source: link.source, target, ..Estimate::default() });
+                    continue;
+                }
                 let verdict = rivals.judge(link.source, target);
                 variances[(link.source, target)] = verdict.variance;
                 if verdict.p > CONSTANTS.likely_link {
@@ -82,7 +86,7 @@ impl Verdicts {
                 significant: q <= testing.fdr,
                 driver: None,
             };
-            if let Some((driver, opposite)) = pair.significant.then(|| dependence.driver(a, b)).flatten() {
+            if let Some((driver, opposite)) = pair.significant.then(|| driver(study, dependence, a, b)).flatten() {
                 pair.driver = Some(driver);
                 let (link, p) = (&mut self.links[place(driver, a + b - driver)], p.max(opposite));
                 let lagged = link
@@ -100,6 +104,17 @@ impl Verdicts {
         }
         let rank = |pair: &SameStep| (pair.significant, pair.p < 1.0, pair.strength.abs());
         self.same_step.sort_by(|one, other| rank(other).partial_cmp(&rank(one)).unwrap_or(std::cmp::Ordering::Equal));
+    }
+}
+
+/// Which of a same-step pair drives, and the p-value of the opposite. Where one way is forbidden it is the other, unless
+/// the data speak against that.
+fn driver(study: &Study, dependence: &Dependence, a: usize, b: usize) -> Option<(usize, f64)> {
+    let allowed = Vec::from_iter([a, b].into_iter().filter(|&source| !study.forbidden.has(source, a + b - source)));
+    match (dependence.driver(a, b), &allowed[..]) {
+        (Some((driver, _)), _) if !allowed.contains(&driver) => None,
+        (_, &[only]) => Some((only, 0.0)),
+        (found, _) => found,
     }
 }
 

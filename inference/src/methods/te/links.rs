@@ -91,6 +91,7 @@ impl Stage for Te {
             let measure = self.measure(target, &alike[0].0);
             for &(_, source) in alike {
                 links.push(match &measure {
+                    _ if self.study.forbidden.has(source, target) => Estimate { source, target, ..Estimate::default() },
                     Ok(measure) => self.link(&**measure, source, target, batch.clone())?,
                     Err(rows) => {
                         let evidence = Evidence::Untestable(TOO_MANY_GAPS.to_owned());
@@ -211,7 +212,9 @@ impl Te {
     pub fn conditions(&self, source: usize, target: usize, parents: &[Parent]) -> Vec<Term> {
         match &self.settings.conditioning {
             Conditioning::Nodes { nodes, lags } => {
-                let others = nodes.iter().filter(|&&node| node != source && node != target);
+                let others = nodes
+                    .iter()
+                    .filter(|&&node| node != source && node != target && !self.study.forbidden.has(node, target));
                 others.flat_map(|&node| terms(&self.study.recording.nodes[node].variables, lags.clone())).collect()
             }
             Conditioning::Parents { .. } => {

@@ -13,7 +13,7 @@ impl Te {
     /// Adds the most informative candidate while it beats the best of the surrogates, then drops any parent that the
     /// later ones made redundant.
     pub(super) fn parents(&self, target: usize, most: usize) -> Vec<Parent> {
-        let sources = self.sources(target).into_iter();
+        let sources = self.sources(target).into_iter().filter(|&source| !self.study.forbidden.has(source, target));
         let mut candidates: Vec<Parent> =
             sources.flat_map(|source| self.settings.lags.clone().map(move |lag| Parent { source, lag })).collect();
         let mut parents = Vec::new();

@@ -3,7 +3,7 @@ use super::links::Te;
 use super::settings::{Estimator, Options, Settings};
 use crate::lagged::affordable_depth;
 use crate::significance::Null;
-use crate::{Lags, Prepared, Result, Study};
+use crate::{AskedLags, Lags, Prepared, Result, Study};
 use reslink_tasks::Plan;
 use serde_json::json;
 
@@ -22,7 +22,7 @@ pub(crate) fn prepare(study: &mut Study, options: &Options) -> Result<Prepared> 
     let classical = Null::CLASSICAL.into_iter().filter(|&null| !(discrete && null == Null::Phase));
     let null = study.choose_null(&[Null::Conditional].into_iter().chain(classical).collect::<Vec<_>>())?;
     // Where the lags are searched, those of the conditions follow them unless they were given.
-    let searched = auto.then_some(matches!(options.condition_lags, Some(Lags::Range { .. })));
+    let searched = auto.then_some(options.condition_lags.is_some_and(|lags| lags != AskedLags::Rows(Lags::Auto)));
     let (resolved, mut plan) = (json!([settings, searched]), Plan::new(Te::new(study.clone(), null, settings)?));
     if auto {
         let (study, options) = (study.clone(), options.clone());

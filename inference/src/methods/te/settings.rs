@@ -3,7 +3,7 @@
 use crate::bits::Bits;
 use crate::lagged::{Term, covariate_terms, terms};
 use crate::linear::Persistence;
-use crate::{Error, Lags, Result, Study};
+use crate::{AskedLags, Error, Lags, Result, Study};
 use clap::value_parser;
 use reslink_common::{Recording, list_names};
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ pub struct Options {
     pub condition_on: Vec<String>,
     /// The lags of the nodes that are conditioned on [default: those of the source]
     #[arg(long, value_name = "A..B")]
-    pub condition_lags: Option<Lags>,
+    pub condition_lags: Option<AskedLags>,
     /// Condition on each target's parents, chosen greedily among all nodes and lags
     #[arg(long)]
     pub multivariate: bool,
@@ -261,7 +261,7 @@ fn conditioning(
     nodes.extend((0..recording.nodes.len()).filter(|_| options.conditional));
     nodes.sort_unstable();
     nodes.dedup();
-    let lags = match options.condition_lags {
+    let lags = match options.condition_lags.map(|lags| lags.in_rows(study.step, "condition-lags")).transpose()? {
         Some(_) if nodes.is_empty() && originals.is_empty() => {
             return Err(Error::setting("condition-lags", "needs --conditional or --condition-on"));
         }

@@ -2,6 +2,7 @@
 
 use super::literal::Literal;
 use crate::arrays::array::count;
+use crate::arrays::records::Item;
 use crate::arrays::scalar::{Kind, Scalar};
 use std::io::{self, Read};
 
@@ -20,19 +21,13 @@ pub(super) struct Dtype {
     pub size: usize,
     /// There are Python objects somewhere in it, so the whole array is a pickle.
     pub pickled: bool,
-    pub item: Item,
+    pub layout: Layout,
 }
 
-pub(super) enum Item {
-    Number(Scalar),
-    Unicode {
-        big_endian: bool,
-    },
-    Bytes,
+pub(super) enum Layout {
+    Plain(Item),
     /// Fields that lie one after another. Padding is a field without a name.
     Record(Vec<(String, Dtype)>),
-    /// What it is, for the list of variables.
-    Other(String),
 }
 
 impl Header {
@@ -82,7 +77,11 @@ impl Dtype {
             Literal::List(fields) => {
                 let fields: Vec<(String, Self)> = fields.iter().map(Self::field).collect::<Option<_>>()?;
                 let size = fields.iter().try_fold(0_usize, |size, (_, field)| size.checked_add(field.size))?;
-                Some(Self { size, pickled: fields.iter().any(|(_, field)| field.pickled), item: Item::Record(fields) })
+                Some(Self {
+                    size,
+                    pickled: fields.iter().any(|(_, field)| field.pickled),
+                    layout: Layout::Record(fields),
+                })
             }
             _ => None,
         }
@@ -103,7 +102,7 @@ impl Dtype {
             [descr, lengths] => {
                 let inner = Self::new(descr)?;
                 let size = inner.size.checked_mul(count(&shape(lengths)?))?;
-                Some(Self { size, item: Item::Other("an array of arrays".into()), ..inner })
+                Some(Self { size, layout: Layout::Plain(Item::Other("an array of arrays".into())), ..inner })
             }
             _ => None,
         }
@@ -122,9 +121,10 @@ impl Dtype {
             "u" | "b" => (width, number(Kind::Unsigned)),
             "U" => (width.checked_mul(4)?, Item::Unicode { big_endian }),
             "S" | "a" => (width, Item::Bytes),
-            "c" | "m" | "M" | "V" | "O" => (width, other()),
+            "m" | "M" => (width, Item::Time(Scalar::new(Kind::Signed, width, big_endian)?, name.to_owned())),
+            "c" | "V" | "O" => (width, other()),
             _ => return None,
         };
-        Some(Self { size, pickled: kind == "O", item })
+        Some(Self { size, pickled: kind == "O", layout: Layout::Plain(item) })
     }
 }

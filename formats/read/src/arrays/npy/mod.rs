@@ -7,25 +7,39 @@ pub(crate) use header::MAGIC;
 
 use super::array::count;
 use super::catalog::Catalog;
+use super::encoding::Attributes;
+use super::flat::Flat;
 use super::node::Node;
+use super::records::{Item, Records};
 use crate::archive::Archive;
+use crate::disk::{Disk, Store};
 use crate::error::{Problem, quote};
 use crate::guard::guarded;
 use crate::{limits, memory};
-use header::{Dtype, Header, Item};
+use header::{Dtype, Header, Layout};
 use std::cell::RefCell;
-use std::io::{self, Read};
-use std::ops::Range;
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::rc::Rc;
 
 /// Hands the bytes after an array's header to a function that reads them.
 type Body = Rc<dyn Fn(&mut dyn FnMut(&mut dyn Read) -> io::Result<()>) -> io::Result<()>>;
 
-pub(crate) fn catalog(mut bytes: impl Read + 'static) -> Result<Catalog, Problem> {
-    let header = Header::read(&mut bytes).map_err(|cause| Problem::reading("the npy header", cause))?;
-    let bytes = RefCell::new(bytes);
-    let body: Body = Rc::new(move |read| read(&mut *bytes.borrow_mut()));
-    Ok(Catalog::new(vec![("array".into(), node(header, "the array".into(), body)?)], '.'))
+pub(crate) fn catalog(mut file: File, disk: Disk) -> Result<Catalog, Problem> {
+    let header = Header::read(&mut file).map_err(|cause| Problem::reading("the npy header", cause))?;
+    let (start, count, Dtype { size, pickled, .. }) =
+        (file.stream_position()?, limits::VALUES.check(count(&header.shape))?, &header.dtype);
+    let found = (disk.length.saturating_sub(start) as usize).checked_div(*size).unwrap_or(count);
+    if found < count && !pickled {
+        return Err(cut("the array", found, count));
+    }
+    let node = match header.dtype.layout {
+        Layout::Plain(Item::Number(scalar)) => {
+            Flat::packed(Store::File(disk), start, scalar, header.shape, header.fortran_order).into()
+        }
+        _ => node(header, "the array".into(), Rc::new(move |read| read(&mut &file)))?,
+    };
+    Ok(Catalog::new(vec![("array".into(), node)], '.'))
 }
 
 pub(crate) fn archive_catalog(archive: Archive) -> Result<Catalog, Problem> {
@@ -59,75 +73,47 @@ pub(crate) fn archive_catalog(archive: Archive) -> Result<Catalog, Problem> {
     Ok(Catalog::new(variables, '.'))
 }
 
+fn cut(place: &str, found: usize, count: usize) -> Problem {
+    Problem::corrupt(place, format!("only {found} of its {count} values are there"))
+}
+
 fn node(header: Header, place: String, body: Body) -> Result<Node, Problem> {
-    let Header { shape, fortran_order, dtype: Dtype { size, pickled, item } } = header;
+    let Header { shape, fortran_order, dtype: Dtype { size, pickled, layout } } = header;
     let count = limits::VALUES.check(count(&shape))?;
-    let cut = move |place: &str, found: usize| {
-        Problem::corrupt(place, format!("only {found} of its {count} values are there"))
-    };
-    let items = || {
+    let (name, input) = (place.clone(), Rc::clone(&body));
+    let records = Records::new(count, size, move || {
         let (wanted, mut bytes) = (limits::UNPACKED_BYTES.check(count.saturating_mul(size))?, Vec::new());
-        body(&mut |input| memory::read(input, wanted).map(|read| bytes = read))
-            .map_err(|cause| Problem::reading(&place, cause))?;
-        if bytes.len() == wanted { Ok(Items { bytes, size }) } else { Err(cut(&place, bytes.len() / size)) }
-    };
-    Ok(match item {
+        input(&mut |input| memory::read(input, wanted).map(|read| bytes = read))
+            .map_err(|cause| Problem::reading(&name, cause))?;
+        if bytes.len() == wanted { Ok(bytes) } else { Err(cut(&name, bytes.len() / size, count)) }
+    });
+    Ok(match layout {
         _ if pickled => Node::unreadable("pickled Python objects"),
-        Item::Number(scalar) => Node::numbers(shape, fortran_order, move || {
+        Layout::Plain(Item::Number(scalar)) => Node::numbers(shape, fortran_order, move || {
             let mut values = Vec::new();
             body(&mut |input| scalar.stream(input, count).map(|read| values = read))
                 .map_err(|cause| Problem::reading(&place, cause))?;
-            if values.len() == count { Ok(values) } else { Err(cut(&place, values.len())) }
+            if values.len() == count { Ok(values) } else { Err(cut(&place, values.len(), count)) }
         }),
-        Item::Other(what) => Node::unreadable(what),
-        Item::Record(_) if size == 0 => return Err(Problem::corrupt(&place, "its items have no size")),
-        Item::Record(fields) if count > limits::ROWS.most => {
+        Layout::Plain(Item::Bytes | Item::Unicode { .. }) if count > limits::VARIABLES.most => {
+            Node::unreadable("a long list of texts")
+        }
+        Layout::Plain(item) => records.field(item, 0..size, 1, Attributes::default())?,
+        Layout::Record(_) if size == 0 => return Err(Problem::corrupt(&place, "its items have no size")),
+        Layout::Record(fields) if count > limits::ROWS.most => {
             Node::Fields(fields.into_iter().map(|(name, _)| (name, Node::past(limits::ROWS, vec![count]))).collect())
         }
         // A structured array, as `DataFrame.to_records` makes one: each field is a column.
-        Item::Record(fields) => {
-            let (items, mut end) = (Rc::new(items()?), 0);
+        Layout::Record(fields) => {
+            let mut end = 0;
             let columns = fields.into_iter().filter_map(|(name, field)| {
                 end += field.size;
-                (!name.is_empty()).then(|| (name, Rc::clone(&items).column(field.item, end - field.size..end)))
+                let item =
+                    if let Layout::Plain(item) = field.layout { item } else { Item::Other("a nested field".into()) };
+                (!name.is_empty())
+                    .then(|| Ok((name, records.field(item, end - field.size..end, 1, Attributes::default())?)))
             });
-            Node::Fields(columns.collect())
+            Node::Fields(columns.collect::<Result<_, Problem>>()?)
         }
-        _ if count > limits::VARIABLES.most => Node::unreadable("a long list of texts"),
-        _ if size == 0 => Node::texts([]),
-        text => Rc::new(items()?).column(text, 0..size),
     })
-}
-
-/// Items of `size` bytes that are in memory already.
-struct Items {
-    bytes: Vec<u8>,
-    size: usize,
-}
-
-impl Items {
-    fn parts(&self, span: Range<usize>) -> impl Iterator<Item = &[u8]> {
-        self.bytes.chunks_exact(self.size).map(move |item| &item[span.clone()])
-    }
-
-    /// What lies at `span` in each item.
-    fn column(self: Rc<Self>, kind: Item, span: Range<usize>) -> Node {
-        let count = self.bytes.len() / self.size;
-        match kind {
-            Item::Number(scalar) => Node::numbers(vec![count], true, move || {
-                let mut bytes = memory::with_capacity(count * scalar.size)?;
-                self.parts(span.clone()).for_each(|number| bytes.extend_from_slice(number));
-                scalar.all(&bytes)
-            }),
-            Item::Record(_) => Node::unreadable("a nested field"),
-            Item::Other(what) => Node::unreadable(what),
-            _ if span.is_empty() => Node::texts([]),
-            Item::Bytes => Node::texts(self.parts(span).map(|text| String::from_utf8_lossy(text).into_owned())),
-            Item::Unicode { big_endian } => {
-                let code = if big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
-                let character = |&bytes: &[u8; 4]| char::from_u32(code(bytes));
-                Node::texts(self.parts(span).map(|text| text.as_chunks().0.iter().filter_map(character).collect()))
-            }
-        }
-    }
 }

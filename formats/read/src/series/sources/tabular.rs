@@ -1,12 +1,14 @@
 //! Reads the rows of a text file or a sheet as columns of numbers.
 
-use super::columns::{Columns, from_rows, label};
 use super::layout::Layout;
-use super::options::SeriesOptions;
 use crate::cell::date::{self, Order};
 use crate::cell::number::{Decimal, Value};
 use crate::error::{Problem, quote};
-use crate::table::Row;
+use crate::series::columns::{Columns, from_rows};
+use crate::series::labels::label;
+use crate::series::options::SeriesOptions;
+use crate::series::words;
+use crate::table::{Row, is_total};
 use crate::text::{Plain, Reader, Separator};
 use crate::{limits, memory};
 use reslink_common::Matrix;
@@ -22,14 +24,16 @@ pub(super) fn from_text(mut reader: Reader, options: &SeriesOptions) -> Result<C
     loader.columns.notes.insert(0, format!("cells are separated by {}", reader.separator.plural()));
     let decimal_comma = loader.mark == Some(Decimal::Comma);
     let plain = Plain { separator: reader.separator.byte(), width: loader.width, decimal_comma };
-    let may_be_plain = loader.row_names.is_none() && !(decimal_comma && reader.separator == Separator::Comma);
+    let may_be_plain = loader.row_names.is_none()
+        && loader.name_column.is_none()
+        && !(decimal_comma && reader.separator == Separator::Comma);
     loop {
         if may_be_plain && loader.is_in_step() {
             reader.plain_rows(plain, &mut loader.values)?;
             limits::VALUES.check(loader.values.len())?;
         }
         match reader.next_row()? {
-            Some(row) => loader.push(&row)?,
+            Some(row) => loader.push(&cleared(row, options))?,
             None => return loader.finish(),
         }
     }
@@ -38,8 +42,21 @@ pub(super) fn from_text(mut reader: Reader, options: &SeriesOptions) -> Result<C
 pub(super) fn from_rows_of_text(rows: Vec<Row>, options: &SeriesOptions) -> Result<Columns, Problem> {
     let mut rows = rows.into_iter();
     let mut loader = Loader::start(|| Ok(rows.next()), false, options)?;
-    rows.try_for_each(|row| loader.push(&row))?;
+    rows.try_for_each(|row| loader.push(&cleared(row, options)))?;
     loader.finish()
+}
+
+/// Without the cells that `--missing` names, and without a remark at the row's end such as LabChart's `#* stimulus`.
+fn cleared(mut row: Row, options: &SeriesOptions) -> Row {
+    let is_code = |cell: &&mut String| options.missing.contains(cell) && !Value::of(cell, None).is_number();
+    row.cells.iter_mut().filter(is_code).for_each(String::clear);
+    let is_remark = |cell: &String| cell.starts_with('#') && !cell[1..].starts_with(char::is_alphanumeric);
+    if let Some(remark @ 1..) = row.cells.iter().position(is_remark)
+        && Value::of(row.cell(remark - 1), None).is_number()
+    {
+        row.cells.truncate(remark);
+    }
+    row
 }
 
 struct Loader {
@@ -54,6 +71,10 @@ struct Loader {
     values: Vec<f64>,
     /// The first cell of each row, when rows are variables.
     row_names: Option<Vec<String>>,
+    /// The column of a long table or a list of events that holds names, however they look.
+    name_column: Option<usize>,
+    /// The first column holds times, so a word there labels a row that is no time step.
+    starts_with_time: bool,
     /// Rows without values. What they mean depends on whether values follow.
     held: Held,
 }
@@ -81,7 +102,7 @@ impl Loader {
             if head.len() == limits::VARIABLES.most {
                 break;
             }
-            head.push(row);
+            head.push(cleared(row, options));
         }
         let Layout { header, body, width, numeric_header } = Layout::find(&head, options.header, spaced)?;
         let transposed = options.time_along_columns();
@@ -114,20 +135,24 @@ impl Loader {
         }
         let cells = head[body..].iter().flat_map(|row| &row.cells).map(String::as_str);
         let dates = Vec::from_iter(cells.filter(|cell| Value::of(cell, None) == Value::Moment));
-        let (order, sure) = Order::detect(&dates);
-        if !sure {
-            let first = if order == Order::DayFirst { "day" } else { "month" };
-            columns.warnings.push(format!(
-                "dates such as {} are read with the {first} first; year-month-day leaves no doubt",
-                dates[0]
-            ));
-        }
+        let order = columns.date_order(&dates);
         if let Some(title) = head[..body].iter().rfind(|row| header.is_none() && row.filled() > 1 && !row.is_comment())
         {
             columns
                 .warnings
                 .push(format!("line {} is skipped, as it does not have a name for each column", title.line));
         }
+        let header_row = header.as_ref().filter(|_| !transposed);
+        let name_column = options.name_column().and_then(|name| match header_row {
+            Some(header) => (0..width).find(|&column| header.name(column) == name),
+            None => name.parse().ok(),
+        });
+        let first_values = Vec::from_iter(head[body..].iter().map(|row| Value::of(row.cell(0), mark)));
+        let mostly = |is: fn(&&Value) -> bool| 2 * first_values.iter().filter(is).count() > first_values.len();
+        let is_timed =
+            header_row.is_some_and(|header| words::has_role(header.name(0)) && !words::may_be_trial(header.name(0)));
+        let starts_with_time =
+            mostly(|value| **value == Value::Moment) || (is_timed && mostly(|value| value.is_number()));
         let mut loader = Self {
             columns,
             header,
@@ -137,6 +162,8 @@ impl Loader {
             transposed,
             values: Vec::new(),
             row_names,
+            name_column,
+            starts_with_time,
             held: Held::default(),
         };
         head[body..].iter().try_for_each(|row| loader.push(row))?;
@@ -166,6 +193,18 @@ impl Loader {
             self.held.remark.get_or_insert(Problem::line(row.line, cause));
             return Ok(());
         }
+        if self.is_labelled(row) {
+            let label = quote(row.cell(0));
+            self.columns
+                .warnings
+                .push(format!("line {}, which starts with {label}, is no time step and is skipped", row.line));
+            if !self.values.is_empty() {
+                self.held
+                    .remark
+                    .get_or_insert(Problem::line(row.line, format!("{label} stands between rows of values")));
+            }
+            return Ok(());
+        }
         self.release_held()?;
         let needed = self.header.as_ref().map_or(self.width, |header| header.width().max(self.width - 1));
         if row.width() > self.width || row.cells.len() < needed {
@@ -183,6 +222,14 @@ impl Loader {
             self.values.push(value);
         }
         limits::VALUES.check(self.values.len()).map(drop)
+    }
+
+    /// Such as a total, or a row of codes under the header.
+    fn is_labelled(&self, row: &Row) -> bool {
+        let first = row.cell(0);
+        let is_word = || !first.contains(|c: char| c.is_ascii_digit()) && Value::of(first, None) == Value::Text;
+        self.name_column != Some(0)
+            && (is_total(first) || (!self.transposed && (self.starts_with_time || first.ends_with(':')) && is_word()))
     }
 
     /// Values follow, so a row of empty cells was a gap and a remark was no footnote.
@@ -203,6 +250,7 @@ impl Loader {
         let steps = self.width - usize::from(self.row_names.is_some());
         let variable = if self.transposed { self.values.len() / steps } else { column };
         match Value::of(cell, self.mark) {
+            _ if self.name_column == Some(column) => self.columns.labels.of(row.name(column)),
             Value::Number(number) => number,
             Value::Gap => f64::NAN,
             Value::Moment if let Some(seconds) = date::seconds(cell, self.order) => {
@@ -217,7 +265,7 @@ impl Loader {
                 let complaint = || format!("column {}: {}", column + 1, stray.complaint(cell, "--decimal"));
                 self.columns.strays.entry(variable).or_insert_with(|| Problem::line(row.line, complaint()));
                 // A doubtful number must not pass for a column of text, which would be left out.
-                if stray == Value::Doubtful { 0.0 } else { label(cell) }
+                if stray == Value::Doubtful { 0.0 } else { self.columns.labels.of_few(cell) }
             }
         }
     }
@@ -232,10 +280,11 @@ impl Loader {
             }
             let steps = width - usize::from(row_names.is_some());
             columns.values = Matrix::from_vec(steps, values.len() / steps.max(1), values);
-            return Ok(Columns { names: row_names, ..columns });
+            return Ok(Columns { names: row_names.unwrap_or_default(), ..columns });
         }
         columns.values = from_rows(values, width)?;
-        columns.names = header.map(|header| (0..width).map(|column| header.name(column).to_owned()).collect());
+        columns.names =
+            header.iter().flat_map(|header| (0..width).map(|column| header.name(column).to_owned())).collect();
         Ok(columns)
     }
 }

@@ -1,13 +1,14 @@
 //! Picks a series from a file of arrays, and works out its axes.
 
-use super::columns::{Columns, from_rows, looks_transposed};
-use super::options::{Axis, SeriesOptions};
-use crate::arrays::{Array, Catalog, Entry, Extent};
+use super::frame::{Field, Frame, Kind, numbers};
+use super::tiles::Axes;
+use crate::arrays::{Array, Catalog, Encoding, Entry, Extent, Leaf, hdf5};
 use crate::error::Problem;
-use crate::table::{key, positions};
+use crate::series::columns::{Columns, looks_transposed};
+use crate::series::options::{Axis, SeriesOptions};
+use crate::table::key;
 use crate::{limits, memory};
-use reslink_common::{Matrix, list_names};
-use std::collections::HashMap;
+use reslink_common::{Matrix, Span, list_names};
 
 const OPTION: &str = "--variable";
 const TIMES: [&str; 8] = ["time", "times", "t", "tv", "timestamps", "timevector", "timevectorseconds", "tvec"];
@@ -21,9 +22,12 @@ pub(super) fn columns(catalog: &Catalog, options: &SeriesOptions) -> Result<Colu
         Some(name) => catalog.find(name, OPTION)?,
         None => {
             let axes = |entry: &Entry| entry.array().map_or_else(Vec::new, Array::lengths);
-            let tables: Vec<&Entry> = catalog.0.iter().filter(|entry| axes(entry).len() > 1).collect();
+            let is_link =
+                |entry: &Entry| entry.array().is_some_and(|array| array.attributes.0.contains_key(hdf5::LINKED));
+            let tables: Vec<&Entry> =
+                catalog.0.iter().filter(|entry| axes(entry).len() > 1 && !is_link(entry)).collect();
             if tables.is_empty() {
-                return from_vectors(catalog);
+                return from_vectors(catalog, options);
             }
             // A square is more likely the network that comes with the series.
             let oblong = Vec::from_iter(
@@ -38,7 +42,7 @@ pub(super) fn columns(catalog: &Catalog, options: &SeriesOptions) -> Result<Colu
         }
     };
     let plans: Vec<Plan> = entries.iter().map(|entry| Plan::new(catalog, entry, options)).collect::<Result<_, _>>()?;
-    check_size(&plans)?;
+    check_size(&plans, options)?;
     let parts = plans.into_iter().map(|plan| plan.read(catalog, options));
     let mut columns = stack(parts.collect::<Result<_, _>>()?)?;
     columns.notes.insert(
@@ -50,35 +54,38 @@ pub(super) fn columns(catalog: &Catalog, options: &SeriesOptions) -> Result<Colu
 }
 
 /// Vectors of one length, side by side, as `numpy.savez(x=x, y=y)` leaves them.
-fn from_vectors(catalog: &Catalog) -> Result<Columns, Problem> {
-    let vectors: Vec<(&Entry, &Array)> = catalog.0.iter().filter_map(|entry| Some((entry, entry.array()?))).collect();
-    let rows = vectors.iter().map(|(_, array)| array.count()).max().unwrap_or(0);
-    let vectors = Vec::from_iter(vectors.into_iter().filter(|(_, array)| array.count() == rows));
+fn from_vectors(catalog: &Catalog, options: &SeriesOptions) -> Result<Columns, Problem> {
+    let rows = catalog.0.iter().filter_map(Entry::array).map(Array::count).max().unwrap_or(0);
+    let fits = |entry: &&Entry| match &entry.leaf {
+        Leaf::Numbers(array) => array.count() == rows && !array.attributes.0.contains_key(hdf5::LINKED),
+        Leaf::Texts(texts) => texts.len() == rows,
+        Leaf::Unreadable(_) => false,
+    };
+    let vectors = Vec::from_iter(catalog.0.iter().filter(fits));
     if vectors.len() < 2 || rows < 2 {
         return Err(catalog.lacks("no series"));
     }
-    limits::check_series(rows, vectors.len())?;
-    let mut values = memory::with_capacity(rows * vectors.len())?;
-    vectors.iter().try_for_each(|(_, array)| array.values().map(|column| values.extend(column)))?;
-    let together = vectors.iter().all(|(entry, _)| entry.is_beside(vectors[0].0));
-    let names = vectors.iter().map(|(entry, _)| if together { entry.field() } else { &entry.name }.to_owned());
-    let (values, notes) =
-        (Matrix::from_vec(rows, vectors.len(), values), vec![format!("each vector of {rows} numbers is a column")]);
-    Ok(Columns { names: Some(names.collect()), values, oriented: true, notes, ..Columns::default() })
+    let notes = vec![format!("each vector of {rows} numbers is a column")];
+    let mut frame = Frame::new(rows, Columns { oriented: true, notes, ..Columns::default() });
+    let together = vectors.iter().all(|entry| entry.is_beside(vectors[0]));
+    let is_unreadable =
+        |entry: &&Entry| together && entry.is_beside(vectors[0]) && matches!(entry.leaf, Leaf::Unreadable(_));
+    for entry in catalog.0.iter().filter(|entry| fits(entry) || is_unreadable(entry)) {
+        frame.add_vector(Field::new(if together { entry.field() } else { &entry.name }, Kind::Numbers), entry);
+    }
+    frame.load(options)
 }
 
 /// How an array will be read. It follows from shapes alone, so its size can be refused before any value is loaded.
 struct Plan<'a> {
     entry: &'a Entry,
     array: &'a Array,
-    time: Extent,
-    variable: Extent,
-    trial: Extent,
+    axes: Axes,
     /// The file or the user says which way time runs.
     oriented: bool,
     /// Each with the name of the variable that holds it.
     names: Option<(&'a str, &'a [String])>,
-    times: Option<(&'a str, &'a Array)>,
+    times: Option<&'a Entry>,
 }
 
 impl<'a> Plan<'a> {
@@ -101,7 +108,7 @@ impl<'a> Plan<'a> {
         });
         let times = times.filter(|_| options.time_column.is_none());
         let evident =
-            evident_axes(&extents, names.map(|(_, names)| names.len()), times.map(|(_, times)| times.count()));
+            evident_axes(&extents, names.map(|(_, names)| names.len()), times.and_then(Entry::array).map(Array::count));
         let oriented = given.is_some() || evident.is_some();
         let Some(axes) = given.or(evident).or((extents.len() == 2).then(|| vec![Axis::Time, Axis::Variable])) else {
             let doubt =
@@ -111,79 +118,77 @@ impl<'a> Plan<'a> {
                 "name those longer than 1 in order, as with --axes trial,variable,time",
             ));
         };
-        let extent = |axis: Axis| {
-            axes.iter().position(|&role| role == axis).map_or(Extent { length: 1, stride: 0 }, |at| extents[at])
+        let place = |axis: Axis| axes.iter().position(|&role| role == axis).map(|at| extents[at].axis);
+        let axes = Axes {
+            time: place(Axis::Time).unwrap_or(0),
+            trial: place(Axis::Trial),
+            variables: Vec::from_iter(place(Axis::Variable)),
         };
-        let (time, variable, trial) = (extent(Axis::Time), extent(Axis::Variable), extent(Axis::Trial));
-        Ok(Self { entry, array, time, variable, trial, oriented, names, times })
+        Ok(Self { entry, array, axes, oriented, names, times })
     }
 
     fn read(self, catalog: &Catalog, options: &SeriesOptions) -> Result<Columns, Problem> {
-        let Self { entry, array, time, variable, trial, oriented, names, times } = self;
-        let mut columns =
-            Columns { values: arrange(array.values()?, time, variable, trial)?, oriented, ..Columns::default() };
-        if trial.length > 1 {
-            columns.trial_starts = (0..trial.length).map(|trial| trial * time.length).collect();
-        }
-        if let Some((list, names)) = names.filter(|(_, names)| names.len() == variable.length) {
-            columns.notes.push(format!("the names are in {list}"));
-            columns.names = Some(distinct(names, &mut columns.warnings));
-        }
+        let Self { entry, array, axes, names, times, .. } = self;
+        let (steps, width) = (array.shape[axes.time], axes.width(array));
+        let mut about = Columns { oriented: true, trial_starts: axes.trial_starts(array), ..Columns::default() };
+        let names = names.filter(|(_, names)| names.len() == width);
+        about.notes.extend(names.map(|(list, _)| format!("the names are in {list}")));
         let number = |keys: &[&str]| {
-            let (name, array) = beside(catalog, entry, keys, |array| array.count() == 1)?;
-            array.values().ok()?.pop().filter(|number| number.is_normal() && *number > 0.0).map(|number| (name, number))
+            let found = beside(catalog, entry, keys, |array| array.count() == 1)?;
+            found
+                .array()?
+                .number()
+                .filter(|number| number.is_normal() && *number > 0.0)
+                .map(|number| (&found.name, number))
         };
-        if trial.length == 1
+        if axes.trial.is_none()
             && options.trial_length.is_none()
             && let Some((name, length)) = number(&TRIAL_LENGTHS)
-            && length < time.length as f64
+            && length < steps as f64
         {
-            columns.warnings.push(format!(
+            about.warnings.push(format!(
                 "{name} is {length}; if the rows are trials of that length, give --trial-length {length}"
             ));
         }
-        if let Some((name, times)) = times.filter(|(_, times)| times.count() == time.length) {
-            columns.notes.push(format!("the times are in {name}"));
-            columns.names.get_or_insert_with(|| positions(variable.length)).push("time".into());
-            let (rows, times) = (columns.values.nrows(), times.values()?);
-            let mut values = Vec::from(columns.values.data);
-            memory::reserve(&mut values, rows * (variable.length + 1))?;
-            (0..trial.length).for_each(|_| values.extend(&times));
-            columns.values = Matrix::from_vec(rows, variable.length + 1, values);
-        } else if let Some((name, interval)) =
-            number(&INTERVALS).or(number(&RATES).map(|(name, rate)| (name, 1.0 / rate)))
-        {
-            columns.notes.push(format!("the sampling interval is from {name}"));
-            columns.interval = Some(interval);
+        let times = times.filter(|times| times.array().is_some_and(|times| times.count() == steps));
+        let interval = number(&INTERVALS).map(|(name, interval)| (name, interval, Span::new(interval, None)));
+        let rate = || number(&RATES).map(|(name, rate)| (name, 1.0 / rate, Span::of_seconds(1.0 / rate)));
+        if let Some(times) = times {
+            about.notes.push(format!("the times are in {}", times.name));
+        } else if let Some((name, interval, step)) = interval.or_else(rate) {
+            about.notes.push(format!("the sampling interval is from {name}"));
+            (about.interval, about.step) = (Some(interval), Some(step));
         }
-        Ok(columns)
+        let mut frame = Frame::new(axes.rows(array), about);
+        let fields = numbers(names.map(|(_, names)| names.to_vec()), width)?;
+        frame.add_array(fields, array, axes, vec![Encoding::of(&array.attributes)]);
+        times.into_iter().for_each(|times| frame.add_vector(Field::new("time", Kind::Numbers).index(), times));
+        frame.load(options)
     }
 }
 
 /// The arrays are trials of one series, so their rows add up.
-fn check_size(plans: &[Plan]) -> Result<(), Problem> {
+fn check_size(plans: &[Plan], options: &SeriesOptions) -> Result<(), Problem> {
     let mut rows = 0;
-    for Plan { time, variable, trial, oriented, .. } in plans {
-        if !oriented && variable.length > limits::VARIABLES.most.max(time.length) {
-            return Err(looks_transposed(time.length, variable.length));
+    for Plan { array, axes, oriented, .. } in plans {
+        let (steps, width) = (array.shape[axes.time], axes.width(array));
+        if !oriented && width > steps.max(3) {
+            return Err(looks_transposed(steps, width));
         }
-        rows = time.length.saturating_mul(trial.length).saturating_add(rows);
-        limits::check_series(rows, variable.length)?;
+        rows = axes.rows(array).saturating_add(rows);
+        limits::check_series(rows, if options.select.is_empty() { width } else { 1 })?;
     }
     Ok(())
 }
 
-/// The name and the array of a neighbour of `entry` that is called by one of `keys`.
-fn beside<'a>(
-    catalog: &'a Catalog,
-    entry: &Entry,
-    keys: &[&str],
-    fits: impl Fn(&Array) -> bool,
-) -> Option<(&'a str, &'a Array)> {
-    let mut near = catalog.0.iter().filter(|other| {
-        other.is_beside(entry) && other.name != entry.name && keys.contains(&key(other.field()).as_str())
-    });
-    near.find_map(|other| Some((other.name.as_str(), other.array().filter(|array| fits(array))?)))
+/// An array beside `entry` that is called by one of `keys`.
+fn beside<'a>(catalog: &'a Catalog, entry: &Entry, keys: &[&str], fits: impl Fn(&Array) -> bool) -> Option<&'a Entry> {
+    catalog.0.iter().find(|other| {
+        other.is_beside(entry)
+            && other.name != entry.name
+            && keys.contains(&key(other.field()).as_str())
+            && other.array().is_some_and(&fits)
+    })
 }
 
 fn given_axes(entry: &Entry, count: usize, options: &SeriesOptions) -> Result<Option<Vec<Axis>>, Problem> {
@@ -212,43 +217,6 @@ fn evident_axes(extents: &[Extent], names: Option<usize>, times: Option<usize>) 
     let mut axes = vec![Axis::Trial; extents.len()];
     (axes[variable], axes[time]) = (Axis::Variable, Axis::Time);
     Some(axes)
-}
-
-/// Time by variable, with the trials one under another.
-fn arrange(values: Vec<f64>, time: Extent, variable: Extent, trial: Extent) -> Result<Matrix, Problem> {
-    match (trial.length, time.stride) {
-        (1, 1) => Ok(Matrix::from_vec(time.length, variable.length, values)),
-        (1, _) => from_rows(values, variable.length),
-        _ => {
-            let offsets = |extent: Extent| (0..extent.length).map(move |at| at * extent.stride);
-            let mut arranged = memory::with_capacity(values.len())?;
-            for start in offsets(variable).flat_map(|column| offsets(trial).map(move |trial| column + trial)) {
-                arranged.extend(offsets(time).map(|step| values[start + step]));
-            }
-            Ok(Matrix::from_vec(trial.length * time.length, variable.length, arranged))
-        }
-    }
-}
-
-/// Lists of names leave unidentified cells blank, or give them all one placeholder.
-fn distinct(names: &[String], warnings: &mut Vec<String>) -> Vec<String> {
-    let mut uses = HashMap::<&str, usize>::new();
-    names.iter().for_each(|name| *uses.entry(name).or_default() += 1);
-    let mut repeated = Vec::new();
-    let named = names.iter().enumerate().map(|(position, name)| match name.as_str() {
-        "" => format!("unnamed_{position}"),
-        name if uses[name] == 1 => name.to_owned(),
-        name => {
-            repeated.push(format!("{name}_{position}"));
-            format!("{name}_{position}")
-        }
-    });
-    let named = named.collect();
-    warnings.extend(
-        (!repeated.is_empty())
-            .then(|| format!("names that repeat are told apart by position: {}", list_names(&repeated))),
-    );
-    named
 }
 
 /// Several arrays as trials.

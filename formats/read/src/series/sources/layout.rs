@@ -71,7 +71,12 @@ impl Layout {
             // Prose splits at its spaces too, so there only a name for each column makes a header.
             spans(&row) && texts > numbers && (row.width() == used || !(spaced || head[*at].is_comment()))
         };
-        let mut named = above.iter().rposition(is_names);
+        // Among lines of prose, one may have a word for each column by chance. Names stand last, or above their units.
+        let is_prose = |&last: &usize| {
+            let is_other = |&at: &usize| !head[at].uncommented(spaced).cells.iter().all(|cell| is_unit(cell));
+            spaced && head[above[last]].is_comment() && above[last + 1..].iter().any(is_other)
+        };
+        let mut named = above.iter().rposition(is_names).filter(|last| !is_prose(last));
         let mut after = named.map(|last| {
             let units = above[last + 1..].iter().take_while(|&&at| head[at].cells.iter().all(|cell| is_unit(cell)));
             units.last().unwrap_or(&above[last]) + 1
@@ -130,24 +135,41 @@ fn distinct_whole_numbers(row: &Row) -> Option<Vec<u64>> {
     (numbers.iter().collect::<HashSet<_>>().len() == numbers.len()).then_some(numbers)
 }
 
-/// Whether the first of `rows` numbers the columns, as pandas' `0,1,2` does, and is unlike the values under it.
+/// Whether the first of `rows` numbers the columns, as pandas' `0,1,2` and the numbers of gauges do, and is unlike the
+/// values under it.
 fn is_numbering(head: &[Row], rows: &[usize]) -> bool {
+    /// To show a column's range.
+    const FEWEST_VALUES: usize = 10;
+    /// So many columns of fractions do not all start with different whole numbers by chance.
+    const FEWEST_FRACTIONAL: usize = 4;
     let first = &head[rows[0]];
     let Some(numbers) = distinct_whole_numbers(first).filter(|numbers| numbers.len() > 1) else { return false };
     let labelled = first.cell(0).is_empty();
-    let cells = rows[1..].iter().flat_map(|&at| head[at].cells.iter().skip(usize::from(labelled)));
-    let (mut largest, mut fractions) = (f64::NEG_INFINITY, false);
-    for cell in cells {
-        if let Value::Number(value) = Value::of(cell, None) {
-            largest = largest.max(value);
-            fractions |= cell.contains(['.', ',']);
-        }
+    // For each column under a number: whether that lies far outside its values, and whether most of those have fractions.
+    let (mut outside, mut fractional, mut fractions, mut largest) = (0, 0, false, f64::NEG_INFINITY);
+    let headed = (0..first.width()).filter(|&column| Value::of(first.cell(column), None).is_number());
+    for (column, &number) in headed.zip(&numbers) {
+        let cells = rows[1..].iter().map(|&at| head[at].cell(column));
+        let values = Vec::from_iter(cells.filter_map(|cell| match Value::of(cell, None) {
+            Value::Number(value) => Some((value, cell.contains(['.', ',']))),
+            _ => None,
+        }));
+        let (least, most) =
+            values.iter().fold((f64::MAX, f64::MIN), |(least, most), (value, _)| (least.min(*value), most.max(*value)));
+        let with_fractions = values.iter().filter(|(_, has)| *has).count();
+        outside += usize::from(
+            values.len() >= FEWEST_VALUES && !(2.0 * least - most..=2.0 * most - least).contains(&(number as f64)),
+        );
+        fractional += usize::from(2 * with_fractions > values.len());
+        (fractions, largest) = (fractions || with_fractions > 0, largest.max(most));
     }
     let counting = numbers[0] <= 1 && numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
     let beyond = |number: &u64| *number as f64 > largest;
     if counting {
         fractions || labelled || numbers.iter().any(beyond)
     } else {
-        fractions && (labelled || numbers.iter().all(beyond))
+        (fractions && (labelled || numbers.iter().all(beyond)))
+            || outside == numbers.len()
+            || fractional >= FEWEST_FRACTIONAL
     }
 }
