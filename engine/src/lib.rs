@@ -5,13 +5,14 @@
 //! [`Finished`] result. An [`Observer`] hears of progress and warnings, and can stop the job.
 //!
 //! ```
-//! use reslink_engine::request::{Infer, Recording, Simulate};
+//! use reslink_engine::request::{Given, Infer, Known, Recording, Simulate};
 //! use reslink_engine::{Resources, Silent, parse_settings, run};
 //!
 //! let simulate: Simulate = parse_settings(&toml::toml! { nodes = 3 links = 2 rows = 500 })?;
 //! let simulated = simulate.run("var".parse()?)?;
 //! let infer: Infer = parse_settings(&toml::toml! { fdr = 0.01 })?;
-//! let recording = Recording { series: Some(simulated.series), truth: Some(simulated.truth), grouping: None };
+//! let series = vec![Given::Matrix(Some(simulated.series.names), simulated.series.values)];
+//! let recording = Recording { series, truth: Some(Known::Network(simulated.truth)), ..Recording::default() };
 //! let finished = run(&infer.prepare(recording, None, &Silent)?, &Resources::default(), None, &Silent)?;
 //! assert_eq!(reslink_write::bundle(&finished.outcome).summary["auroc"], 1.0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())

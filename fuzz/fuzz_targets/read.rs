@@ -26,6 +26,10 @@ libfuzzer_sys::fuzz_target!(init: spare_guarded_panics(), |bytes: &[u8]| {
             .filter(|_| bytes.contains(&0))
             .map(Into::into),
         select: if pick % 11 == 0 { vec!["y,*".into()] } else { Vec::new() },
+        long: if pick % 13 == 0 && !bytes.contains(&0) { ["0", "1", "2"].map(Into::into).into() } else { Vec::new() },
+        events: if pick % 13 == 1 && !bytes.contains(&0) { ["0", "1"].map(Into::into).into() } else { Vec::new() },
+        // So wide that no count of bins is large.
+        bin: "1e300".parse().ok().filter(|_| pick % 13 == 1 && !bytes.contains(&0)),
         ..SeriesOptions::default()
     };
     let network = NetworkOptions {

@@ -248,7 +248,7 @@ def test_eeglab_sets_inline_split_and_in_epochs(raw, tmp_path):
 
     mne.make_fixed_length_epochs(raw, 2, preload=True).export(path := tmp_path / "epochs.set")
     wanted = np.hstack(mne.io.read_epochs_eeglab(path).get_data()).T * 1e6
-    check(reslink.read(path), wanted, interval=0.01, starts=[0, 200, 400], tolerance=1e-12)
+    check(reslink.read(path), wanted, interval=0.01, starts=[0, 200, 400], jumps=[250], tolerance=1e-12)
 
 
 def test_mne_gives_its_good_data_channels(raw, values):

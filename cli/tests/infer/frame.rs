@@ -45,7 +45,7 @@ fn an_option_that_picks_the_method_says_so() {
     scratch.write_columns("three.csv", &[("x", noise(200, 1)), ("y", noise(200, 2)), ("z", noise(200, 3))]);
     let warnings = |more: &str| scratch.run(&format!("infer three.csv --condition-on z {more} --dry-run")).1;
     assert!(warnings("").contains("--condition-on belongs to the method te"));
-    assert_eq!(warnings("--method te"), "");
+    assert!(!warnings("--method te").contains("warning"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod evaluation;
 mod folders;
 mod frame;
 mod inputs;
+mod knowledge;
 mod report;
 mod running;
 mod statistics;

@@ -5,8 +5,9 @@ use crate::cell::number::Value;
 use reslink_common::{Series, list_names};
 use reslink_numerics::{map, with_simd};
 
-/// Besides nines: the ends of the integers, a well log's code, and whatever is too large to be measured.
-const CODES: [f64; 7] = [-32_768.0, -32_767.0, 32_767.0, 65_535.0, -2_147_483_647.0, -2_147_483_648.0, -999.25];
+/// Besides nines and huge round numbers: the ends of the number types, netCDF's default and that of well logs.
+const CODES: [f64; 9] =
+    [32_767.0, 32_768.0, 65_535.0, 2_147_483_647.0, 2_147_483_648.0, f32::MAX as f64, f64::MAX, 9.969_21e36, 999.25];
 const HUGE: f64 = 1e20;
 /// A code that occurs so often need not lie as far from the values.
 const OFTEN: usize = 3;
@@ -96,10 +97,14 @@ fn plain_code(column: &[f64]) -> Option<f64> {
 
 fn looks_like_code(value: f64) -> bool {
     let size = value.abs();
-    // 99, -999, 99.99 and the like, but not 9.
-    let is_nines = || (size as f32).to_string().bytes().all(|digit| matches!(digit, b'9' | b'.'));
-    value.is_finite()
-        && (size as f32 >= HUGE as f32
-            || CODES.contains(&value)
-            || (size > 9.9 && (0.989..1.0).contains(&(size / 10_f64.powf(size.log10().ceil()))) && is_nines()))
+    // Few values are this close to a power of ten, and only those are spelt out.
+    let is_round = || size >= HUGE / 2.0 || (0.989..1.0).contains(&(size / 10_f64.powf(size.log10().ceil())));
+    let is_spelt_so = || {
+        let digits = format!("{:e}", size as f32).split('e').next().unwrap_or_default().replace('.', "");
+        // 99, -999, 99.99 and 1e30, but not 9.
+        if digits.len() == 1 { size > HUGE / 2.0 } else { digits.bytes().all(|digit| digit == b'9') }
+    };
+    size > 9.9
+        && size.is_finite()
+        && (CODES.iter().any(|code| (size / code - 1.0).abs() < 1e-6) || (is_round() && is_spelt_so()))
 }

@@ -27,7 +27,8 @@ pub(super) fn settle(columns: &mut Columns, options: &SeriesOptions) -> Result<(
             }
         }
     };
-    let found = Vec::from_iter((0..columns.names.len()).filter(is_time));
+    let found =
+        Vec::from_iter((0..columns.names.len()).filter(|column| !columns.date_parts.contains(column)).filter(is_time));
     let (Some(&column), false) = (found.first(), found.iter().any(|&column| runs(columns.column(column), 1.0))) else {
         return Ok(());
     };

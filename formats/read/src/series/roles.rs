@@ -59,7 +59,7 @@ impl Roles {
             }
             roles.variables.push(column);
         }
-        if roles.variables.len() == if options.partial { 0 } else { picks.covariates.len() } {
+        if roles.variables.len() == picks.covariates.len() && !options.partial {
             return Err(Problem::unsuitable("no column holds a variable"));
         }
         Ok(roles)
@@ -89,8 +89,7 @@ impl Roles {
                 None => empty.push(column),
             }
         }
-        let listed =
-            |found: &[usize]| list_names(&Vec::from_iter(found.iter().map(|&column| quote(&columns.names[column]))));
+        let listed = |found: &[usize]| list_names(&Vec::from_iter(found.iter().map(|&column| columns.title(column))));
         if !textual.is_empty() {
             let remedy = match textual[0] == 0 && self.clocks.is_empty() && columns.names_its_rows() {
                 true => "if the first names the variables, give --transpose",
@@ -205,7 +204,7 @@ impl Roles {
                     self.warnings.push(format!("{name} rises in equal steps, so it is taken as the time; if it is a variable, give --time-column none"));
                     Rank::LooksLikeOne
                 }
-                _ if is_time || in_index || (is_count && column == 0) => {
+                _ if is_time || in_index || (is_count && column == 0 && !columns.names_its_rows()) => {
                     if times.iter().any(|&time| time.is_finite() || (is_time && is_label(time))) {
                         self.warnings.push(format!(
                             "{name} is left out, and does not read as rising times; rows are taken as evenly spaced"

@@ -1,5 +1,6 @@
 //! Where one trial ends and the next begins, and where the time is broken.
 
+use super::clock::Clock;
 use super::columns::Columns;
 use super::options::SeriesOptions;
 use super::roles::{Rank, Roles};
@@ -7,6 +8,9 @@ use super::spacing::{Spacing, step};
 use crate::error::Problem;
 use crate::{limits, memory};
 use reslink_common::{Matrix, Series, Span};
+
+/// Fewer times stay near a straight line by chance.
+const FEWEST_STAMPS: usize = 50;
 
 pub(super) struct Seams {
     trial_starts: Vec<usize>,
@@ -95,26 +99,24 @@ impl Seams {
     }
 }
 
-/// By the best clock. Timestamps that jitter give only the pace, if a counter says which rows follow one another.
+/// By the best clock. Timestamps that jitter about a steady pace give only that pace.
 fn timed(columns: &Columns, roles: &Roles, trial_starts: &[usize]) -> Spacing {
     let heading = |column: usize| (!columns.dated.contains(&column)).then_some(columns.names[column].as_str());
-    let spacing = |(_, column, clock): &(Rank, usize, super::clock::Clock)| {
+    let spacing = |(_, column, clock): &(Rank, usize, Clock)| {
         let jumps = clock.jumps.iter().copied().filter(|row| trial_starts.binary_search(row).is_err()).collect();
         Spacing::of(columns.column(*column), clock, jumps, heading(*column))
     };
     let (mut best, (rank, column, clock)) = (spacing(&roles.clocks[0]), &roles.clocks[0]);
-    let counter =
-        roles.clocks[1..].iter().find(|(.., counter)| counter.restarts.is_empty() && clock.restarts.is_empty());
-    let times = columns.column(*column);
+    // Stamps may be up to a step off, or come in bursts if a counter shows that no row is lost.
+    let is_counter =
+        |(_, column, counter): &&(Rank, usize, Clock)| counter.restarts.is_empty() && !columns.index.contains(column);
+    let (counter, times) = (roles.clocks[1..].iter().find(is_counter), columns.column(*column));
     let pace = Span::new((times[times.len() - 1] - times[0]) / (times.len() - 1) as f64, None).size;
-    let keeps_pace = || {
-        times
-            .iter()
-            .enumerate()
-            .all(|(row, time)| (time - times[0] - pace * row as f64).abs() < 0.01 * pace * times.len() as f64)
-    };
-    if let Some(counter) = counter.filter(|_| best.interval.is_none() && keeps_pace()) {
-        return Spacing { interval: Some(pace), step: Some(step(times, pace, heading(*column))), ..spacing(counter) };
+    let slack = pace * if counter.is_some() { 0.01 * times.len() as f64 } else { 1.0 };
+    let keeps_pace = || times.iter().enumerate().all(|(row, time)| (time - times[0] - pace * row as f64).abs() < slack);
+    if best.interval.is_none() && clock.restarts.is_empty() && times.len() > FEWEST_STAMPS && keeps_pace() {
+        let rows = counter.map(spacing).unwrap_or_default();
+        return Spacing { interval: Some(pace), step: Some(step(times, pace, heading(*column))), ..rows };
     }
     // A count of rows is no time.
     if *rank >= Rank::Count && best.interval == Some(1.0) {

@@ -22,6 +22,14 @@ fn every_format_gives_the_same_values() {
         ("named.npz", "", "x y z", Some(0.5)),
         ("vectors.npz", "", "x y z", Some(0.5)),
         ("chunked.h5", "", "x y z", Some(0.5)),
+        ("classic.nc", "", "x y z", Some(0.5)),
+        ("stations.nc", "", "x y z", Some(0.5)),
+        ("frame.h5", "", "x y z", Some(0.5)),
+        ("signals.edf", "", "x y z", Some(0.5)),
+        ("signals.bdf", "", "x y z", Some(0.5)),
+        ("eeglab_v5.set", "", "x y z", Some(0.5)),
+        ("table.parquet", "", "x y z", Some(0.5)),
+        ("table.feather", "", "x y z", Some(0.5)),
         ("series.csv.gz", "", "x y z", Some(1.0)),
         ("sheets.xlsx", "--variable Traces", "x y z", Some(0.5)),
     ];
@@ -32,12 +40,31 @@ fn every_format_gives_the_same_values() {
 }
 
 #[test]
+fn every_format_can_come_in_gzip_and_be_selected_from() {
+    for name in [
+        "classic.nc",
+        "stations.nc",
+        "frame.h5",
+        "signals.edf",
+        "eeglab_v5.set",
+        "table.parquet",
+        "table.feather",
+        "named.npz",
+    ] {
+        let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::copy(&mut std::fs::File::open(fixture(name)).unwrap(), &mut packed).unwrap();
+        let found = crate::series(packed.finish().unwrap(), "--select z,* --exclude y").unwrap();
+        assert_eq!((found.values, found.interval), (values().select_columns(&[2, 0]), Some(0.5)), "{name}");
+    }
+}
+
+#[test]
 fn numpy_records_keep_their_names_and_offsets() {
     for (file, last) in [("fields_v1.npy", "µ"), ("fields_v3.npy", "Δ")] {
         let found = read(file, "");
         assert_eq!(found.values, values(), "{file}");
         assert_eq!(found.names, ["x", "it's \"y\\", last]);
-        refused(series_in(&fixture(file), "--variable when"), &["<M8[ns]"]);
+        refused(series_in(&fixture(file), "--variable pair"), &["array of arrays"]);
         refused(series_in(&fixture(file), "--variable inner"), &["nested"]);
     }
 }

@@ -54,7 +54,10 @@ fn a_header_that_claims_a_huge_array_is_refused() {
     refused(series(b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}", ""), &["npy header", "claims"]);
     refused(series(b"\x93NUMPY\x04\x00\x02\x00\x00\x00{}", ""), &["npy header", "version"]);
     for name in ["chunked", "contiguous"] {
-        refused(series_in(&fixture("unwritten.h5"), &format!("--variable {name}")), &[name, "only 0 of its 900000000"]);
+        refused(
+            series_in(&fixture("unwritten.h5"), &format!("--variable {name}")),
+            &[name, "900000000 values", "never written"],
+        );
     }
     let mut mat = std::fs::read(fixture("sparse_v5.mat")).unwrap();
     mat[132..136].copy_from_slice(&u32::MAX.to_le_bytes());

@@ -1,12 +1,16 @@
 //! The readers, on text written here, on the files that `fixtures/make.py` wrote, and on published data.
 
 mod arrays;
+mod codes;
 mod damage;
+mod layouts;
 #[cfg(target_os = "linux")]
 mod memory;
 mod networks;
 mod published;
 mod series;
+mod shapes;
+mod time;
 
 use clap::{Args, FromArgMatches};
 use reslink_common::{Network, Series};
@@ -38,8 +42,36 @@ fn series(content: impl AsRef<[u8]>, line: &str) -> Result<Series> {
     with_file(content, |path| series_in(path, line))
 }
 
+/// `header`, then a line for each of `rows`.
+fn table(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(header.to_owned(), |text, row| text + &line(row) + "\n")
+}
+
+/// Numbers that neither rise nor repeat.
+fn wobble(row: usize) -> f64 {
+    (row as f64 * 2.4).sin()
+}
+
 fn names(spaced: &str) -> Vec<String> {
     spaced.split_whitespace().map(String::from).collect()
+}
+
+/// Several files, with these names and contents.
+fn joined(files: &[(&str, String)], line: &str) -> Result<Series> {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |(name, content): &(&str, String)| {
+        std::fs::write(folder.path().join(name), content).map(|()| folder.path().join(name))
+    };
+    reslink_read::series(&files.iter().map(write).collect::<std::io::Result<Vec<_>>>().unwrap(), &options(line))
+}
+
+/// A date so many days after Wednesday 1 January 2020.
+fn date(days: usize) -> jiff::civil::Date {
+    jiff::civil::date(2020, 1, 1) + jiff::Span::new().days(days as i64)
+}
+
+fn gaps(series: &Series, column: usize) -> Vec<usize> {
+    (0..series.rows()).filter(|&row| series.column(column)[row].is_nan()).collect()
 }
 
 fn network_in(path: &Path, nodes: &str, line: &str) -> Result<Network> {

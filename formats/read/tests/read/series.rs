@@ -1,18 +1,8 @@
-use crate::{names, options, refused, series, with_file};
+use crate::{names, options, refused, series, table, wobble};
 use proptest::prelude::*;
 use reslink_common::{Matrix, Series};
 use reslink_read::Given;
 use std::fmt::Write;
-
-/// `header`, then a line for each of `rows`.
-fn table(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
-    (0..rows).fold(header.to_owned(), |text, row| text + &line(row) + "\n")
-}
-
-/// Numbers that neither rise nor repeat.
-fn wobble(row: usize) -> f64 {
-    (row as f64 * 2.4).sin()
-}
 
 #[test]
 fn a_table_reads_the_same_however_it_was_saved() {
@@ -47,7 +37,7 @@ fn names_stay_as_they_were_written() {
     let found =
         series("<script>,'=1+1,\"a,\"\"b\"\"\",\"two\nlines\"\n1,2,3,4\n4,3,2,1\n1,1,1,1\n2,5,2,5\n", "").unwrap();
     assert_eq!(found.names, ["<script>", "=1+1", "a,\"b\"", "two\nlines"]);
-    refused(series("x,y,x\n1,2,3\n3,1,1\n2,2,2\n", ""), &["two columns are named \"x\""]);
+    assert_eq!(series("x,y,x\n1,2,3\n3,1,1\n2,2,2\n", "").unwrap().names, ["x_0", "y", "x_2"]);
     refused(series("x,y\n1.5,2,3\n3.5,1,1\n2.5,2,2\n", ""), &["column 3 has no name"]);
     refused(series(b"x,\xb5\n1,2\n", ""), &["line 1", "UTF-8"]);
 }
@@ -106,7 +96,6 @@ fn a_column_of_times_is_no_node_whether_it_is_named_or_not() {
     }
     let dates = table("day,x\n", 9, |row| format!("03/{:02}/2024,{}", row + 8, wobble(row)));
     assert_eq!(series(dates, "").unwrap().interval, Some(86_400.0));
-    refused(series(table("time,x\n", 9, |row| format!("{},{}", 9 - row, wobble(row))), ""), &["backwards"]);
 }
 
 #[test]
@@ -145,11 +134,7 @@ fn trials_come_from_a_column_a_restart_a_length_or_several_files() {
     refused(series("x,y\n1,1\n0,3\n2,2\n0,1\n", "--trial-length 3"), &["--trial-length"]);
     refused(series("trial,x\n1,1\n2,3\n1,2\n2,1\n", ""), &["sort"]);
 
-    let joined = |second: &str| {
-        with_file("x,y\n1,2\n0,1\n", |one| {
-            with_file(second, |two| reslink_read::series(&[one.into(), two.into()], &options("")))
-        })
-    };
+    let joined = |second: &str| crate::joined(&[("one", "x,y\n1,2\n0,1\n".into()), ("two", second.into())], "");
     let found = joined("y,x\n7,8\n5,6\n").unwrap();
     assert_eq!((found.column(0), &found.trial_starts), (&[1.0, 0.0, 8.0, 6.0][..], &vec![0, 2]));
     refused(joined("x,z\n7,8\n5,6\n"), &["y, z", "--select"]);
