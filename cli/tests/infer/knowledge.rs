@@ -25,7 +25,7 @@ fn lags_are_given_and_reported_in_time() {
             && read.contains("\"time_ms\" is the time")
     );
     assert!(said.contains("after 12 ms"), "{said}");
-    assert_eq!(scratch.rows("time/links.csv")[0]["lag_time"], "12");
+    assert_eq!(scratch.rows("time/links.csv")[0]["lag_time"], "12.0");
     assert!(scratch.run("infer series.csv --method granger --lags 2..5 --out time").1.contains("Resuming"));
     scratch.refuse("infer series.csv --lags 1ms --out short", 2, &["--lags", "0 rows"]);
     scratch.refuse("infer series.csv --time-column none --lags 1s --out unknown", 2, &["--lags", "--interval"]);
@@ -57,6 +57,8 @@ fn forbidden_links_are_neither_tested_nor_used() {
     scratch.run("infer series.csv --method jacobian --forbid forbid.csv --out some --force");
     assert_eq!(scratch.summary("some")["links_tested"], 3);
     scratch.refuse("infer series.csv --method jacobian --out some", 4, &["another job"]);
+    scratch.write("forbid.csv", "b\nc\n");
+    scratch.refuse("infer series.csv --forbid forbid.csv --out none", 3, &["forbid.csv", "no pairs"]);
     scratch.write("forbid.csv", "source,target\nB,c\n");
     scratch.refuse("infer series.csv --forbid forbid.csv --out none", 3, &["forbid.csv", "\"B\""]);
 }

@@ -62,6 +62,9 @@ pub(crate) fn from_rows(rows: &[Row]) -> Result<Vec<ScoredLink>, Problem> {
 
 pub(crate) fn pairs(rows: &[Row]) -> Result<Vec<(String, String)>, Problem> {
     let list = List::headed(rows).unwrap_or_else(|| List::bare(rows));
+    if list.header.is_none() && list.rows.is_empty() {
+        return Err(Problem::unsuitable("there are no pairs; they need the columns source and target"));
+    }
     list.rows.iter().map(|row| list.ends(row).map(|(source, target)| (source.to_owned(), target.to_owned()))).collect()
 }
 

@@ -13,6 +13,10 @@ use reslink_common::{DAY, Matrix};
 const RANGES: [(f64, f64); 8] =
     [(1.0, 9999.0), (1.0, 4.0), (1.0, 12.0), (1.0, 366.0), (1.0, 31.0), (0.0, 24.0), (0.0, 59.0), (0.0, 60.0)];
 
+const SPREADSHEET_1927: u32 = 10_000;
+const SPREADSHEET_1970: f64 = 25_569.0;
+const SPREADSHEET_2119: u32 = 80_000;
+
 pub(super) fn read_dates(columns: &mut Columns, options: &SeriesOptions) -> Result<(), Problem> {
     let chosen = options.time_column.as_ref().or(options.long.first()).or(options.events.first());
     if columns.declared || chosen.is_some_and(|name| name == "none") {
@@ -26,7 +30,8 @@ pub(super) fn read_dates(columns: &mut Columns, options: &SeriesOptions) -> Resu
             || words::is_among(name, "yyyymmdd yyyymm");
         if is_time
             && !columns.dated.contains(&column)
-            && let Some(seconds) = compact(columns.column(column), words::is_among(name, "date month yyyymmdd yyyymm"))
+            && let Some(seconds) =
+                compact(columns.column(column), words::is_among(name, "date datetime month yyyymmdd yyyymm"))
         {
             columns.column_mut(column).copy_from_slice(&seconds);
             columns.dated.insert(column);
@@ -72,10 +77,11 @@ pub(super) fn read_dates(columns: &mut Columns, options: &SeriesOptions) -> Resu
     Ok(())
 }
 
-/// Seconds for `yyyymmdd`, or for `yyyymm` where the heading says that it is a date.
+/// Seconds for `yyyymmdd`. Where the heading says that it is a date, also for `yyyymm` and a spreadsheet's count of days.
 fn compact(numbers: &[f64], is_date: bool) -> Option<Vec<f64>> {
     let seconds = |&number: &f64| match number as u32 {
         _ if number.is_nan() && !is_label(number) => Some(f64::NAN),
+        SPREADSHEET_1927..=SPREADSHEET_2119 if is_date => Some(((number - SPREADSHEET_1970) * DAY).round()),
         _ if number.fract() != 0.0 => None,
         whole @ 16_000_101..=22_001_231 => {
             date::day((whole / 10_000) as i16, (whole / 100 % 100) as i16, (whole % 100) as i16)

@@ -47,6 +47,8 @@ fn labelled_rows_at_either_end_are_no_time_steps() {
     assert_read(&(dated("date,a,b,c\n") + "Total,1,2,3\nMean,1,2,3\n"), "a b c");
     assert_read(&(table("t,a,b,c\n", 40, |row| format!("{row},{}", three(row, ","))) + "average,1,2,3\n"), "a b c");
     refused(series(dated("date,a,b,c\n") + "Total,1,2,3\n" + &dated(""), ""), &["line 42", "between rows"]);
+    let spoilt = table("date,a\n2019-12-31,oops\n", 40, |row| format!("{},{}", date(row), wobble(row)));
+    refused(series(spoilt, ""), &["line 2", "oops"]);
     refused(series(table("a,b,c\n", 40, |row| three(row, ",")) + "oops,2,3\n", ""), &["line 42", "oops"]);
 }
 

@@ -75,6 +75,15 @@ fn events_are_counted_in_bins() {
         (found.column(0), &found.trial_starts, found.interval),
         (&[1.0, 0.0, 0.0, 1.0][..], &vec![0, 3], Some(60.0))
     );
+    assert_eq!(
+        series(
+            alarms.replace(",trial", "").replace(",1\n", "\n").replace(",2\n", "\n"),
+            "--events at,alarm --bin 1min"
+        )
+        .unwrap()
+        .rows(),
+        3
+    );
     refused(series(spikes, "--events time,unit --bin 1ns"), &["limit", "--bin"]);
     refused(series(spikes, "--bin 1ms"), &["--events"]);
 }

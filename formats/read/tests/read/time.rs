@@ -23,6 +23,8 @@ fn business_days_follow_one_another_over_weekends_and_holidays() {
         let is_open =
             |day: &usize| !closed.contains(&(day % 7)) && ![20, 57, 58].contains(day) && !(140..170).contains(day);
         let found = series(timed("date", &texts((0..300).filter(is_open).map(date))), "").unwrap();
+        let serial = series(timed("date", &texts((0..300).filter(is_open).map(|day| 43_831 + day))), "").unwrap();
+        assert_eq!(serial, found);
         assert_eq!((step(&found), &found.jumps), ("1 business day".into(), &vec![(0..140).filter(is_open).count()]));
     }
 }

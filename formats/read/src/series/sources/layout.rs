@@ -42,10 +42,18 @@ impl Layout {
             let texts = values.iter().filter(|&&value| value == Value::Text).count();
             Profile { numbers: values.iter().filter(|value| value.is_number()).count(), texts }
         };
+        let is_dated =
+            |column| 2 * later.iter().filter(|row| value(row, column) == Value::Moment).count() > later.len();
+        let has_date = |row: &Row| (0..width).any(|column| value(row, column) == Value::Moment && is_dated(column));
+        // A list of events may have only dates and names.
+        let has_numbers = balance.iter().any(|&balance| balance > 0);
         // A wide row may lack its last cell, which a trailing separator adds to the others.
         let is_values = |row: &Row| {
             let Profile { numbers, texts } = profile(row);
-            !row.is_comment() && numbers > 0 && texts == 0 && row.cells.len() + usize::from(width > 2) >= width
+            !row.is_comment()
+                && (numbers > 0 || (!has_numbers && row.filled() > 1 && has_date(row)))
+                && texts == 0
+                && row.cells.len() + usize::from(width > 2) >= width
         };
         let Some(first) = rows.iter().position(|&at| is_values(&head[at])) else {
             let cause = if rows.is_empty() { "the file is empty" } else { "there are no rows of numbers" };
@@ -69,7 +77,10 @@ impl Layout {
             let row = heading(at);
             let Profile { numbers, texts } = profile(&row);
             // Prose splits at its spaces too, so there only a name for each column makes a header.
-            spans(&row) && texts > numbers && (row.width() == used || !(spaced || head[*at].is_comment()))
+            spans(&row)
+                && texts > numbers
+                && !has_date(&row)
+                && (row.width() == used || !(spaced || head[*at].is_comment()))
         };
         // Among lines of prose, one may have a word for each column by chance. Names stand last, or above their units.
         let is_prose = |&last: &usize| {

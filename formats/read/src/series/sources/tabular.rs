@@ -227,7 +227,7 @@ impl Loader {
     /// Such as a total, or a row of codes under the header.
     fn is_labelled(&self, row: &Row) -> bool {
         let first = row.cell(0);
-        let is_word = || !first.contains(|c: char| c.is_ascii_digit()) && Value::of(first, None) == Value::Text;
+        let is_word = || !first.contains(char::is_numeric) && Value::of(first, None) == Value::Text;
         self.name_column != Some(0)
             && (is_total(first) || (!self.transposed && (self.starts_with_time || first.ends_with(':')) && is_word()))
     }
@@ -250,6 +250,10 @@ impl Loader {
         let steps = self.width - usize::from(self.row_names.is_some());
         let variable = if self.transposed { self.values.len() / steps } else { column };
         match Value::of(cell, self.mark) {
+            // pandas writes a whole number as 12.0 if its column has a gap.
+            Value::Number(_) if self.name_column == Some(column) => {
+                self.columns.labels.of(cell.strip_suffix(".0").unwrap_or(cell))
+            }
             _ if self.name_column == Some(column) => self.columns.labels.of(row.name(column)),
             Value::Number(number) => number,
             Value::Gap => f64::NAN,
