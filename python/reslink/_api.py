@@ -19,7 +19,7 @@ from ._simulation import Simulation
 
 Path = str | os.PathLike[str]
 Progress = bool | Callable[[float, str], object]
-"""Whether to show what was read and the progress on stderr, or a function to call with the share done and a line of text."""
+"""Whether to show the reading and the progress on stderr, or a function of the share done and a line of text."""
 
 
 def infer(

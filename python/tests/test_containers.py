@@ -47,6 +47,13 @@ def test_tables_of_every_library_agree_with_their_file(frame, tmp_path):
         assert_array_equal(found.values, wanted.values)
 
 
+def test_trials_may_be_short_and_lack_a_variable(values):
+    trials = list(values.reshape(10, 6, 30).copy())
+    trials[3][:, 7] = np.nan
+    with pytest.warns(reslink.ReslinkWarning, match="trial 1, trial 2.*transpose"):
+        assert_array_equal(reslink.read(trials).values, np.vstack(trials))
+
+
 def test_index_levels_are_trials_and_times(frame):
     trials = [frame[:200], frame[200:].reset_index(drop=True)]
     for keys in (None, [1, 2], ["x", "y"], [("m", 1), ("m", 2)]):

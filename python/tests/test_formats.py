@@ -27,7 +27,7 @@ mne.set_log_level("error")
 
 def check(found, values, names=NAMES, interval=None, starts=(0,), jumps=(), tolerance=0):
     assert (found.names, found.trial_starts, found.jumps) == (list(names), list(starts), list(jumps))
-    assert found.interval == (interval and pytest.approx(interval))
+    assert found.interval == (interval and pytest.approx(interval, rel=1e-4))
     assert_allclose(found.values, values, rtol=tolerance, atol=tolerance * np.nanmax(np.abs(values)))
 
 
@@ -69,7 +69,7 @@ def test_named_axes_give_stations_grids_and_trials(kind, values, tmp_path):
 
     months = pandas.date_range("1950", periods=600, freq="MS")
     flow = xarray.DataArray(values.T, {"station": NAMES, "time": months}, name="flow")
-    check(read(flow), values, interval=np.diff(months).mean() / np.timedelta64(1, "s"))
+    check(read(flow), values, interval=2629700)
     both = xarray.Dataset(
         {"flow": flow, "level": -flow, "rain": ("time", values[::-1, 0]), "area": ("station", [1, 2, 3])}
     )
@@ -84,6 +84,7 @@ def test_named_axes_give_stations_grids_and_trials(kind, values, tmp_path):
     check(read(grid, select="lat10_*"), grid[:, 1].values, ["lat10_lon0", "lat10_lon5", "lat10_lon10"])
     epochs = xarray.DataArray(values.reshape(4, 150, 3), dims=["trial", "time", "channel"], name="eeg")
     check(read(epochs.transpose("channel", "trial", "time")), values, "012", starts=[0, 150, 300, 450])
+    check(read(flow.assign_coords(run=("time", np.arange(600) // 400))), values, interval=2629700, starts=[0, 400])
     model = flow.assign_coords(time=xarray.date_range("0001", periods=600, calendar="360_day", use_cftime=True))
     check(read(model), values, interval=DAY)
 

@@ -49,7 +49,8 @@ pub fn series_from(given: Vec<Given>, options: &SeriesOptions) -> Result<Series>
     let options = &SeriesOptions { partial: given.len() > 1, ..options.clone() };
     let titles = Vec::from_iter((1..=given.len()).map(|number| format!("trial {number}")));
     let part = |(given, title): (Given, &String)| {
-        series::take(given, options).map_err(|problem| Error { file: options.partial.then(|| title.clone()), problem })
+        series::take(given, titles.len(), options)
+            .map_err(|problem| Error { file: options.partial.then(|| title.clone()), problem })
     };
     series::join(given.into_iter().zip(&titles).map(part).collect::<Result<_>>()?, &titles, options)
 }

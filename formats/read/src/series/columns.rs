@@ -24,6 +24,8 @@ pub(crate) struct Columns {
     pub oriented: bool,
     /// The file says what the variables are, so none of them is taken for the time or the trial.
     pub declared: bool,
+    /// The values are counts of events.
+    pub binned: bool,
     /// Columns that tell rows apart and are no variables, as the levels of a pandas index do.
     pub index: BTreeSet<usize>,
     /// The year, the month and so on, beside a column of whole dates.

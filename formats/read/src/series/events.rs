@@ -48,6 +48,15 @@ pub(super) fn count(
     let [names, unread] = [&read, &unread].map(|list| Vec::from_iter(list.iter().map(|&name| names[name].clone())));
     let values = Matrix::from_vec(rows, names.len(), counts);
     let trial_starts = starts.into_iter().skip(1).collect();
-    let columns = Columns { names, unread, values, trial_starts, oriented: true, declared: true, ..Columns::default() };
+    let columns = Columns {
+        names,
+        unread,
+        values,
+        trial_starts,
+        oriented: true,
+        declared: true,
+        binned: true,
+        ..Columns::default()
+    };
     Ok((columns, spans.first().map_or(0.0, |(first, _)| first * width)))
 }

@@ -30,15 +30,7 @@ pub(crate) fn join(mut parts: Vec<Part>, titles: &[String], options: &SeriesOpti
     let names = |part: &Part| HashSet::<String>::from_iter(part.series.names.iter().cloned());
     let differing = parts.iter().position(|part| names(part) != names(&parts[0]));
     let is_timed = |part: &Part| part.times.is_some() && part.series.trial_starts.len() == 1;
-    let said = |of: fn(&Series) -> &Vec<String>| {
-        Vec::from_iter(
-            parts
-                .iter()
-                .zip(titles)
-                .flat_map(|(part, title)| of(&part.series).iter().map(move |text| format!("{title}: {text}"))),
-        )
-    };
-    let (warnings, notes) = (said(|series| &series.warnings), parts[0].series.notes.clone());
+    let (warnings, notes) = (warnings(&parts, titles), parts[0].series.notes.clone());
     let mut series = match differing {
         _ if parts.iter().all(is_timed) && (differing.is_some() || parts[0].series.names.len() == 1) => {
             side_by_side(parts, titles, differing.is_none(), options).map_err(whole)?
@@ -58,6 +50,17 @@ pub(crate) fn join(mut parts: Vec<Part>, titles: &[String], options: &SeriesOpti
     series.warnings.splice(0..0, warnings);
     series.notes.splice(0..0, notes);
     Ok(series)
+}
+
+/// Each once, with the parts that gave it.
+fn warnings(parts: &[Part], titles: &[String]) -> Vec<String> {
+    let (mut texts, mut givers) = (Vec::new(), HashMap::<&String, Vec<&String>>::new());
+    for (text, title) in
+        parts.iter().zip(titles).flat_map(|(part, title)| part.series.warnings.iter().map(move |text| (text, title)))
+    {
+        givers.entry(text).or_insert_with(|| (texts.push(text), Vec::new()).1).push(title);
+    }
+    texts.into_iter().map(|text| format!("{}: {text}", list_names(&givers[text]))).collect()
 }
 
 fn as_trials(parts: Vec<Series>, titles: &[String]) -> Result<Series, Problem> {

@@ -53,8 +53,17 @@ pub(crate) fn read(content: Content, path: &Path, options: &SeriesOptions) -> Re
     assemble(sources::columns(content, path, options)?, options)
 }
 
-pub(crate) fn take(given: Given, options: &SeriesOptions) -> Result<Part, Problem> {
-    assemble(given.columns(options)?, options)
+/// One of so many `parts`. A short trial may be wider than long, if all of them together are not.
+pub(crate) fn take(given: Given, parts: usize, options: &SeriesOptions) -> Result<Part, Problem> {
+    let mut columns = given.columns(options)?;
+    let is_long_together = parts > 1 && columns.values.ncols() <= parts * columns.values.nrows();
+    if let Err(doubt) = check_orientation(&columns, options)
+        && is_long_together
+    {
+        columns.oriented = true;
+        columns.warnings.push(doubt.to_string());
+    }
+    assemble(columns, options)
 }
 
 fn assemble(mut columns: Columns, options: &SeriesOptions) -> Result<Part, Problem> {
@@ -71,7 +80,7 @@ fn assemble(mut columns: Columns, options: &SeriesOptions) -> Result<Part, Probl
     if options.name_column().is_some() {
         let wide = SeriesOptions { long: Vec::new(), events: Vec::new(), bin: None, ..options.clone() };
         return assemble(long::reshape(columns, options)?, &wide);
-    } else if options.bin.is_some() && !columns.declared {
+    } else if options.bin.is_some() && !columns.binned {
         return Err(Problem::unsuitable("--bin counts events; name their columns with --events TIME,NAME"));
     }
     order::settle(&mut columns, options)?;

@@ -47,7 +47,7 @@ impl Roles {
         roles.find_clocks(columns, time.as_deref())?;
         let units = if trial.is_none() { roles.find_units(columns) } else { None };
         roles.open.retain(|column| !columns.index.contains(column));
-        roles.find_variables(columns, &picks)?;
+        roles.find_variables(columns, &picks, options.partial)?;
         if let (Some(unit), [value], Some((_, time, _))) = (units, &roles.variables[..], roles.clocks.first()) {
             return Err(long::advice(&columns.names, [*time, unit, *value]));
         }
@@ -65,7 +65,8 @@ impl Roles {
         Ok(roles)
     }
 
-    fn find_variables(&mut self, columns: &mut Columns, picks: &Picks) -> Result<(), Problem> {
+    /// An empty column of a `partial` table may have values in another.
+    fn find_variables(&mut self, columns: &mut Columns, picks: &Picks, partial: bool) -> Result<(), Problem> {
         let open: HashSet<usize> = self.open.iter().copied().collect();
         let (mut textual, mut empty) = (Vec::new(), Vec::new());
         for &column in picks.wanted.iter().filter(|&column| open.contains(column) || picks.is_named(*column)) {
@@ -86,6 +87,7 @@ impl Roles {
                 }
                 None if has_numbers => self.variables.push(column),
                 None if name.is_empty() => {}
+                None if partial => self.variables.push(column),
                 None => empty.push(column),
             }
         }
@@ -107,9 +109,9 @@ impl Roles {
         let marks_trials = |&column: &usize| {
             let (name, values) = (&names[column], columns.column(column));
             match columns.index.contains(&column) {
-                _ if words::is_trial(name) => !columns.declared,
+                in_index if words::is_trial(name) => in_index || !columns.declared,
                 // The levels of an index go from the outermost to the time.
-                true if words::is_time(name) || columns.dated.contains(&column) => false,
+                true if words::is_time(name) || words::is_like_time(name) || columns.dated.contains(&column) => false,
                 true => {
                     is_in_blocks(values)
                         || (columns.index.last() > Some(&column) && 2 * changes(values).len() < values.len())
@@ -195,7 +197,7 @@ impl Roles {
                 Some(_) if is_time => Rank::Time,
                 Some(clock) if words::is_like_time(heading) && (is_steady(clock) || starts_alike(clock)) => Rank::Time,
                 Some(clock) if in_index || (is_count && is_steady(clock)) => Rank::Count,
-                _ if chosen.is_none() && is_unix_time(times) => {
+                _ if chosen.is_none() && words::may_be_stamp(heading) && is_unix_time(times) => {
                     self.warnings
                         .push(format!("{name} is taken as a Unix time; if it is a variable, give --time-column none"));
                     Rank::Time
@@ -229,7 +231,8 @@ impl Roles {
             } else {
                 "counts rows, and is left out"
             };
-            self.notes.push(format!("{} {role}", columns.title(*column)));
+            let is_plain_index = *rank == Rank::Count && clock.interval == 1.0 && columns.index.contains(column);
+            self.notes.extend((!is_plain_index).then(|| format!("{} {role}", columns.title(*column))));
         }
         Ok(())
     }

@@ -55,7 +55,10 @@ impl Spacing {
         let is_whole = |&row: &usize| steps(row) > 1.0 && (steps(row) - steps(row).round()).abs() < JITTER / 2.0;
         if SHORT_STRETCH * jumps.len() < count {
             Self { jumps, ..even }
-        } else if 3 * jumps.len() <= count && 10 * jumps.iter().filter(|row| is_whole(row)).count() >= 9 * jumps.len() {
+        } else if 3 * jumps.len() <= count
+            && 10 * jumps.iter().filter(|&&row| steps(row) > 2.0 - JITTER / 2.0).count() >= 9 * jumps.len()
+        {
+            // Most steps are the usual one, and the others skip ahead.
             let lacking = |row: usize| (steps(row).round() as usize).saturating_sub(1);
             let (lost, jumps): (Vec<usize>, _) =
                 jumps.iter().partition(|row| is_whole(row) && lacking(**row) <= MOST_LOST);

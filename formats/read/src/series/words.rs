@@ -44,6 +44,13 @@ pub(super) fn is_count(heading: &str) -> bool {
     is_among(heading, COUNT) && heading != "unnamed_0"
 }
 
+/// A population or an economy may be as large as a Unix time, but has another name.
+pub(super) fn may_be_stamp(heading: &str) -> bool {
+    let key = key(heading);
+    !key.contains(char::is_alphabetic)
+        || ["time", "stamp", "unix", "utc", "clock"].iter().any(|word| key.contains(word))
+}
+
 pub(super) fn names_variables(heading: &str) -> bool {
     is_among(heading, VARIABLE)
 }

@@ -89,6 +89,19 @@ fn rows_that_are_often_lost_become_gaps() {
 }
 
 #[test]
+fn short_stretches_that_start_at_any_time_have_seams() {
+    let times = (0..200).map(|row| f64::from(row) + 3.5 * f64::from(row / 20));
+    let found = series(timed("time", &texts(times)), "").unwrap();
+    assert_eq!((found.interval, found.jumps), (Some(1.0), Vec::from_iter((20..200).step_by(20))));
+}
+
+#[test]
+fn a_population_is_no_unix_time() {
+    let people = texts((0..40).map(|year| 1.1e9 + 1e7 * (f64::from(year) + 0.4 * wobble(year as usize))));
+    assert_eq!(series(timed("population", &people), "").unwrap().names.len(), 3);
+}
+
+#[test]
 fn a_counter_that_runs_over_makes_no_trials() {
     let line = |row: usize| {
         format!("{}, {}, {}, {}", row % 256, wobble(row), wobble(3 * row), 1_600_000_000_000 + 4 * row + row % 3)

@@ -151,8 +151,9 @@ impl<'a> Frame<'a> {
         let (mut wanted, mut unreadable) = (Vec::new(), Vec::new());
         for (column, (field, ..)) in self.fields.iter().enumerate() {
             let by_name = picks.is_named(column) || picks.covariates.contains(&column) || named.contains(&field.name);
-            let may_have_role =
-                !self.about.declared && (column == 0 || words::has_role(&field.name) || field.kind == Kind::Seconds);
+            let may_have_role = !self.about.declared
+                && !field.optional
+                && (column == 0 || words::has_role(&field.name) || field.kind == Kind::Seconds);
             let is_variable = !field.optional && options.name_column().is_none() && picks.is_wanted(column);
             if let Kind::Unreadable(what) = &field.kind {
                 if by_name || (words::is_trial(&field.name) && options.trial_column.is_none()) {

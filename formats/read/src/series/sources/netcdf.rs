@@ -138,7 +138,7 @@ pub(super) fn columns(catalog: &Catalog, options: &SeriesOptions) -> Result<Opti
     for entry in catalog.0.iter().filter(is_along) {
         let is_chosen =
             vectors.iter().any(|named| named.0.name == entry.name) && (options.variable.is_some() || !any_table);
-        let index = entry.name == *time;
+        let index = entry.name == *time || (!is_chosen && words::may_be_trial(entry.field()));
         frame.add_vector(Field { optional: !is_chosen, index, ..Field::new(entry.field(), Kind::Numbers) }, entry);
     }
     clock.into_iter().for_each(|(entry, _)| frame.add_vector(Field::new(entry.field(), Kind::Numbers).index(), entry));
