@@ -1,7 +1,8 @@
 """Loading a recording of 500 MB: `python -m bench.speed.formats [FORMAT...]`.
 
 Ours is the whole of `reslink inspect`, which checks every value too. A peer's is its call, in a process that has
-already imported it. Both end with the values, scaled and with their gaps, though a peer may keep them as singles.
+already imported it. Both end with the values, scaled and with their gaps. Ours are doubles, so a peer that keeps
+singles is also timed until it has converted them.
 """
 
 import datetime
@@ -27,13 +28,26 @@ from bench.speed.comparison import short
 
 BYTES, COLUMNS, RATE, REPEATS = 500_000_000, 64, 500, 3
 NAMES = [f"n{column}" for column in range(COLUMNS)]
-HEADER = ["format", "file, MB", "array, MB", "reslink, s", "MB", "two columns, s", "MB", "peer", "peer, s", "MB"]
+HEADER = [
+    "format",
+    "file, MB",
+    "array, MB",
+    "reslink, s",
+    "MB",
+    "two columns, s",
+    "MB",
+    "peer",
+    "peer, s",
+    "to doubles, s",
+]
 PEER = """
-import sys, time, warnings, {}
+import sys, time, warnings, numpy, {}
 warnings.simplefilter("ignore")
 path, began = sys.argv[1], time.perf_counter()
 values = {}
-print(time.perf_counter() - began, max(values.shape))
+read = time.perf_counter()
+numpy.asarray(values, float)
+print(read - began, time.perf_counter() - began, max(values.shape))
 """
 
 
@@ -47,9 +61,9 @@ def frame() -> pd.DataFrame:
     return pd.DataFrame(values + 1e-9 * values[::-1], columns=NAMES)
 
 
-def netcdf(kind: str, **encoding: object) -> Callable[[Path], object]:
+def netcdf(kind: str, item_bytes: int, **encoding: object) -> Callable[[Path], object]:
     def write(path: Path) -> None:
-        values = noise(4)
+        values = noise(item_bytes).astype(f"f{max(item_bytes, 4)}")
         axes = {"time": pd.date_range("1950", periods=len(values), freq="min"), "station": NAMES}
         xarray.DataArray(values, axes, name="x").to_netcdf(path, format=kind, encoding={"x": encoding})  # type: ignore[call-overload]
 
@@ -85,9 +99,12 @@ XARRAY = "xarray, netCDF4", "xarray.open_dataset(path).x.values"
 MNE = "mne.io", "mne.io.read_raw_{}(path, preload=True, verbose='error')._data"
 # The ending, the writer, and the peer's imports and call.
 FORMATS: dict[str, tuple[str, Callable[[Path], object], str, str]] = {
-    "netCDF-3": ("nc", netcdf("NETCDF3_64BIT"), *XARRAY),
-    "netCDF-4": ("nc", netcdf("NETCDF4"), *XARRAY),
-    "netCDF-4, deflated": ("nc", netcdf("NETCDF4", zlib=True, complevel=1, chunksizes=(8192, 16)), *XARRAY),
+    "netCDF-3, singles": ("nc", netcdf("NETCDF3_64BIT", 4), *XARRAY),
+    "netCDF-3, doubles": ("nc", netcdf("NETCDF3_64BIT", 8), *XARRAY),
+    "netCDF-4, singles": ("nc", netcdf("NETCDF4", 4), *XARRAY),
+    "netCDF-4, doubles": ("nc", netcdf("NETCDF4", 8), *XARRAY),
+    "netCDF-4, packed": ("nc", netcdf("NETCDF4", 2, dtype="i2", scale_factor=0.001, _FillValue=-32767), *XARRAY),
+    "netCDF-4, deflated": ("nc", netcdf("NETCDF4", 4, zlib=True, complevel=1, chunksizes=(8192, 16)), *XARRAY),
     "NWB": ("nwb", nwb, "pynwb", "pynwb.NWBHDF5IO(path).read().acquisition['x'].get_data_in_units()"),
     "EDF": ("edf", edf(16), MNE[0], MNE[1].format("edf")),
     "BDF": ("bdf", edf(24), MNE[0], MNE[1].format("bdf")),
@@ -114,11 +131,11 @@ def rows(names: list[str]) -> Iterator[list[object]]:
             found = json.loads(ours.output)["series"]
             some = run(RESLINK, "inspect", path, "--select", ",".join(found["names"][3:5]), repeats=REPEATS)
             calls = [run(sys.executable, "-c", PEER.format(imports, call), path) for _ in range(REPEATS)]
-        if (found["rows"], len(found["names"])) != (int(calls[0].output.split()[1]), COLUMNS):
+        if (found["rows"], len(found["names"])) != (int(calls[0].output.split()[2]), COLUMNS):
             raise RuntimeError("the two readers found different shapes")
-        theirs = min(float(one.output.split()[0]) for one in calls)
+        theirs = [min(float(one.output.split()[at]) for one in calls) for at in (0, 1)]
         figures = [size, found["rows"] * COLUMNS * 8e-6, ours.seconds, ours.megabytes, some.seconds, some.megabytes]
-        yield [name, *map(short, figures), call.partition(".")[0], short(theirs), short(calls[0].megabytes)]
+        yield [name, *map(short, figures), call.partition(".")[0], *map(short, theirs)]
 
 
 if __name__ == "__main__":

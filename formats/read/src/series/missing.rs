@@ -26,7 +26,7 @@ pub(super) fn blank(series: &mut Series, options: &SeriesOptions) {
         let found = map(series.values.as_slice().chunks(series.rows().max(1)), plain_code);
         let Some(code) = found.into_iter().flatten().next() else { return };
         // Where values lie on both sides of it, it is one of them.
-        let is_extreme = |column: &[f64]| range(column, f64::NAN).into_iter().any(|end| is_same(end, code));
+        let is_extreme = |column: &[f64]| range(column).into_iter().any(|end| is_same(end, code));
         let counts = replace(series, code, is_extreme);
         let names =
             Vec::from_iter(series.names.iter().zip(&counts).filter(|(_, count)| **count > 0).map(|(name, _)| name));
@@ -56,8 +56,8 @@ fn is_same(value: f64, code: f64) -> bool {
     value == code || value == f64::from(code as f32)
 }
 
-/// The least and the greatest value other than `except`.
-fn range(column: &[f64], except: f64) -> [f64; 2] {
+/// The least and the greatest value.
+fn range(column: &[f64]) -> [f64; 2] {
     const LANES: usize = 16;
     with_simd(
         #[inline(always)]
@@ -69,7 +69,7 @@ fn range(column: &[f64], except: f64) -> [f64; 2] {
             for part in [whole, &[last]] {
                 for values in part {
                     for lane in 0..LANES {
-                        let value = if values[lane] == except { f64::NAN } else { values[lane] };
+                        let value = values[lane];
                         least[lane] = if value < least[lane] { value } else { least[lane] };
                         most[lane] = if value > most[lane] { value } else { most[lane] };
                     }
@@ -82,11 +82,11 @@ fn range(column: &[f64], except: f64) -> [f64; 2] {
 
 /// An extreme that looks like a code and lies apart from the other values.
 fn plain_code(column: &[f64]) -> Option<f64> {
-    range(column, f64::NAN).into_iter().filter(|&end| looks_like_code(end)).find(|&code| {
+    range(column).into_iter().filter(|&end| looks_like_code(end)).find(|&code| {
         let rest = Vec::from_iter(
             column.iter().copied().filter(|&value| !looks_like_code(value) || value.abs() < code.abs() / 1e3),
         );
-        let [least, most] = range(&rest, code);
+        let [least, most] = range(&rest);
         let (spread, distance) = (most - least, (least - code).max(code - most));
         let is_frequent = || column.iter().filter(|&&value| value == code).count() >= OFTEN;
         // Values that are all huge are no codes, and neither is one of just two values.

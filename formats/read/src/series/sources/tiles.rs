@@ -8,6 +8,7 @@ use std::ops::Range;
 /// A tile fits a core's cache, unless its chunks are larger or it would have fewer rows than this.
 const TILE_VALUES: usize = 1 << 15;
 const FEWEST_ROWS: usize = 64;
+const ROWS_AT_ONCE: usize = 32;
 /// Of rows up to this long, all is read even for a few columns. Seeking would take longer.
 const SHORT_ROW_VALUES: usize = 2048;
 
@@ -51,26 +52,35 @@ pub(super) fn fill(array: &Array, axes: &Axes, mut outputs: Outputs, encodings: 
     let rows = axes.rows(array);
     let once = outputs.iter_mut().map(|(variable, cells)| (*variable, &mut cells[..rows])).collect();
     let results =
-        reslink_numerics::map(tiles(array, axes, source.chunk.as_deref(), once), |Tile { ranges, strips }| {
+        reslink_numerics::map(tiles(array, axes, source.chunk.as_deref(), once), |Tile { ranges, mut strips }| {
             let lengths = Vec::from_iter(ranges.iter().map(Range::len));
             let (values, strides) = ((source.read)(&ranges)?, strides(&lengths, first_fastest));
             if values.len() != count(&lengths) {
                 return Err(Problem::corrupt("an array", "it has fewer values than its shape needs"));
             }
-            for (variable, trial, cells) in strips {
+            let start = |&(variable, trial, _): &(usize, usize, _)| {
                 let offset = |axis: usize, at: usize| (at - ranges[axis].start) * strides[axis];
                 let (mut start, mut rest) = (axes.trial.map_or(0, |axis| offset(axis, trial)), variable);
                 for &axis in axes.variables.iter().rev() {
                     (start, rest) = (start + offset(axis, rest % shape[axis]), rest / shape[axis]);
                 }
-                match strides[axes.time] {
-                    1 => cells.copy_from_slice(&values[start..][..cells.len()]),
-                    stride => {
-                        cells.iter_mut().zip(values[start..].chunks(stride)).for_each(|(cell, row)| *cell = row[0])
+                start
+            };
+            let (starts, stride, length) =
+                (Vec::from_iter(strips.iter().map(start)), strides[axes.time], lengths[axes.time]);
+            // Rows are turned into columns a few at a time, so that they stay in the nearest cache meanwhile.
+            let at_once = if stride == 1 { length } else { ROWS_AT_ONCE };
+            for first in (0..length).step_by(at_once) {
+                for ((.., cells), start) in strips.iter_mut().zip(&starts) {
+                    let (cells, values) =
+                        (&mut cells[first..length.min(first + at_once)], &values[start + first * stride..]);
+                    match stride {
+                        1 => cells.copy_from_slice(&values[..cells.len()]),
+                        _ => cells.iter_mut().enumerate().for_each(|(row, cell)| *cell = values[row * stride]),
                     }
                 }
-                encodings[variable % encodings.len()].decode(cells);
             }
+            strips.into_iter().for_each(|(variable, _, cells)| encodings[variable % encodings.len()].decode(cells));
             Ok(())
         });
     for (_, cells) in outputs {
