@@ -30,7 +30,7 @@ pub(crate) fn join(mut parts: Vec<Part>, titles: &[String], options: &SeriesOpti
     let names = |part: &Part| HashSet::<String>::from_iter(part.series.names.iter().cloned());
     let differing = parts.iter().position(|part| names(part) != names(&parts[0]));
     let is_timed = |part: &Part| part.times.is_some() && part.series.trial_starts.len() == 1;
-    let (warnings, notes) = (warnings(&parts, titles), parts[0].series.notes.clone());
+    let (mut warnings, notes) = (warnings(&parts, titles), parts[0].series.notes.clone());
     let mut series = match differing {
         _ if parts.iter().all(is_timed) && (differing.is_some() || parts[0].series.names.len() == 1) => {
             side_by_side(parts, titles, differing.is_none(), options).map_err(whole)?
@@ -45,11 +45,29 @@ pub(crate) fn join(mut parts: Vec<Part>, titles: &[String], options: &SeriesOpti
             );
             return Err(Error { file: Some(titles[at].clone()), problem: Problem::Unsuitable(cause) });
         }
-        None => as_trials(parts.into_iter().map(|part| part.series).collect(), titles).map_err(whole)?,
+        None => {
+            let doubt = "the files have dates in common, and are read as trials; to join them side by side, --select one column";
+            warnings.extend(overlap_in_dates(&parts).then(|| doubt.to_owned()));
+            as_trials(parts.into_iter().map(|part| part.series).collect(), titles).map_err(whole)?
+        }
     };
     series.warnings.splice(0..0, warnings);
     series.notes.splice(0..0, notes);
     Ok(series)
+}
+
+/// Durations and times of day count from 1970 as dates do, but stay within its first weeks.
+fn overlap_in_dates(parts: &[Part]) -> bool {
+    let dates = parts.iter().filter_map(|part| part.times.as_ref()).filter(|times| times.is_dated);
+    overlap(&Vec::from_iter(dates.map(|times| span(&times.values)).filter(|(_, last)| last.abs() > MONTH)))
+}
+
+fn span(times: &[f64]) -> (f64, f64) {
+    times.iter().fold((f64::MAX, f64::MIN), |(first, last), &time| (first.min(time), last.max(time)))
+}
+
+fn overlap(spans: &[(f64, f64)]) -> bool {
+    spans.iter().enumerate().any(|(at, one)| spans[..at].iter().any(|other| one.0 <= other.1 && other.0 <= one.1))
 }
 
 /// Each once, with the parts that gave it.
@@ -136,7 +154,7 @@ fn side_by_side(
     let is_distinct = stems.iter().collect::<HashSet<_>>().len() == stems.len();
     for (at, (Part { series, .. }, times)) in parts.iter().zip(&times).enumerate() {
         let snapped = Vec::from_iter(times.values.iter().map(|&time| snap(time)));
-        spans.push(snapped.iter().fold((f64::MAX, f64::MIN), |(first, last), &time| (first.min(time), last.max(time))));
+        spans.push(span(&snapped));
         for (column, name) in series.names.iter().enumerate() {
             let name = if !by_file {
                 name
@@ -153,7 +171,7 @@ fn side_by_side(
             }
         }
     }
-    if !spans.iter().enumerate().any(|(at, one)| spans[..at].iter().any(|other| one.0 <= other.1 && other.0 <= one.1)) {
+    if !overlap(&spans) {
         return Err(Problem::unsuitable(
             "their columns differ, or are only one, and they have no time in common to be joined by",
         ));

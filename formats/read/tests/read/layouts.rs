@@ -20,6 +20,7 @@ fn the_numbers_of_gauges_are_a_header() {
     };
     assert_read(&table("59,77,119,120,152\n", 40, flows), "59 77 119 120 152");
     assert_read(&table("1001,1007\n", 40, |row| format!("{},{}", row * row % 7, row * row % 5)), "1001 1007");
+    assert_read(&table("date,0.5,1.5,3\n", 40, |row| format!("{},{}", date(row), three(row, ","))), "0.5 1.5 3");
     assert_read(&table("3,5\n", 39, |row| format!("{},{}", row * row % 7, row * row % 5)), "0 1");
 }
 
@@ -37,6 +38,7 @@ fn a_remark_at_the_end_of_a_row_is_dropped() {
     let line = |row: usize| {
         format!("{}\t{}{}", 0.01 * row as f64, three(row, "\t"), if row % 15 == 0 { "\t#* stimulus" } else { "" })
     };
+    assert_read(&table("a b c\n", 40, |row| three(row, " ") + if row == 7 { " #2 dose 5" } else { "" }), "a b c");
     assert_read(&table("Interval=\t0.01 s\nChannelTitle=\ta\tb\tc\n", 40, line), "a b c");
 }
 
@@ -44,6 +46,7 @@ fn a_remark_at_the_end_of_a_row_is_dropped() {
 fn labelled_rows_at_either_end_are_no_time_steps() {
     let dated = |header: &str| table(header, 40, |row| format!("{},{}", date(row), three(row, ",")));
     assert_read(&dated("sasdate,a,b,c\nfactors,1,0,1\nTransform:,5,5,2\n"), "a b c");
+    assert_read(&dated("datetime,a,b,c\n20d,14n,10n,12n\n"), "a b c");
     assert_read(&(dated("date,a,b,c\n") + "Total,1,2,3\nMean,1,2,3\n"), "a b c");
     assert_read(&(table("t,a,b,c\n", 40, |row| format!("{row},{}", three(row, ","))) + "average,1,2,3\n"), "a b c");
     refused(series(dated("date,a,b,c\n") + "Total,1,2,3\n" + &dated(""), ""), &["line 42", "between rows"]);

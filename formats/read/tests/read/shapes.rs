@@ -102,6 +102,10 @@ fn files_with_other_columns_are_joined_by_their_time() {
         assert_eq!((&found.names, gaps(&found, 0), gaps(&found, 1)), (&names(wanted), vec![0, 1, 2], vec![28, 29]));
         assert_eq!(found.values.rows(3, 25), wide().view((3, 0), (25, 2)));
     }
+    let both = table("date,flow,level\n", 30, |row| format!("{},{},{}", date(row), wobble(row), wobble(2 * row)));
+    let stations = [("elbe.csv", both.clone()), ("saale.csv", both)];
+    assert!(joined(&stations, "").unwrap().warnings[0].contains("--select one column"));
+    assert_eq!(joined(&stations, "--select flow").unwrap().names, ["elbe", "saale"]);
     let three = [("a", file("x", 0, 0..30)), ("b", file("y", 1, 0..30)), ("c", file("rain", 2, 0..30))];
     assert_eq!(joined(&three, "--select y,x").unwrap().names, ["y", "x"]);
     assert_eq!(joined(&three, "--exclude x").unwrap().names, ["y", "rain"]);

@@ -2,6 +2,7 @@
 
 use crate::cell::number::Value;
 use crate::error::Problem;
+use crate::series::words;
 use crate::table::{Row, usual};
 use std::collections::HashSet;
 
@@ -97,12 +98,12 @@ impl Layout {
         {
             named = Some(last - 1);
         }
-        // Such as `time,1,2,3`.
+        // Such as `time,0.5,1.5` or `cell,1,2,3`.
         let partly_named = |at: &usize| {
             spans(&heading(at))
                 && profile(&head[*at]).numbers > 0
                 && head[*at].width() == used
-                && distinct_whole_numbers(&heading(at)).is_some()
+                && (words::is_time(head[*at].cell(0)) || distinct_whole_numbers(&heading(at)).is_some())
         };
         if named.is_none() && above.last().is_some_and(|at| !head[*at].is_comment() && partly_named(at)) {
             (named, after) = (Some(first - 1), Some(below[0]));
@@ -130,7 +131,12 @@ impl Layout {
 
 fn is_unit(cell: &str) -> bool {
     const UNITS: &str = "s ms sec min h Hz V mV uV µV μV A mA nA pA a.u. au AU % dF/F mm cm deg rad K °C";
-    cell.starts_with(['(', '[']) || cell.bytes().all(|byte| byte == b'-') || UNITS.split(' ').any(|unit| unit == cell)
+    // The US Geological Survey gives each column's width and type, as `15s`.
+    let is_type = cell.strip_suffix(['s', 'd', 'n']).is_some_and(|width| width.parse::<u8>().is_ok());
+    is_type
+        || cell.starts_with(['(', '['])
+        || cell.bytes().all(|byte| byte == b'-')
+        || UNITS.split(' ').any(|unit| unit == cell)
 }
 
 /// A row such as `s,mV,mV` or `[s],[V]` under the names.

@@ -46,16 +46,10 @@ pub(super) fn from_rows_of_text(rows: Vec<Row>, options: &SeriesOptions) -> Resu
     loader.finish()
 }
 
-/// Without the cells that `--missing` names, and without a remark at the row's end such as LabChart's `#* stimulus`.
+/// Without the cells that `--missing` names.
 fn cleared(mut row: Row, options: &SeriesOptions) -> Row {
     let is_code = |cell: &&mut String| options.missing.contains(cell) && !Value::of(cell, None).is_number();
     row.cells.iter_mut().filter(is_code).for_each(String::clear);
-    let is_remark = |cell: &String| cell.starts_with('#') && !cell[1..].starts_with(char::is_alphanumeric);
-    if let Some(remark @ 1..) = row.cells.iter().position(is_remark)
-        && Value::of(row.cell(remark - 1), None).is_number()
-    {
-        row.cells.truncate(remark);
-    }
     row
 }
 
@@ -207,7 +201,9 @@ impl Loader {
         }
         self.release_held()?;
         let needed = self.header.as_ref().map_or(self.width, |header| header.width().max(self.width - 1));
-        if row.width() > self.width || row.cells.len() < needed {
+        // Text past the last column is a remark, such as LabChart's `#* stimulus`.
+        let has_remark = Value::of(row.cell(self.width), self.mark) == Value::Text;
+        if (row.width() > self.width && !has_remark) || row.cells.len() < needed {
             let (found, width) = (row.cells.len(), self.width);
             return Err(Problem::line(
                 row.line,
