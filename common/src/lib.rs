@@ -19,7 +19,7 @@ pub use groups::{Group, Grouping};
 pub use network::{Edge, Network};
 pub use recording::{Node, Recording, Segment};
 pub use seed::{Seed, Stream};
-pub use series::{DataError, Matrix, Series};
+pub use series::{DataError, Labelled, Matrix, Series};
 pub use span::{DAY, MONTH, Span, Unit};
 pub use table::{Cell, Table};
 pub use text::{is_unprintable, list_names, matches, printable, shortened};

@@ -68,6 +68,13 @@ impl Recording {
         Ok(Self { values, variables, nodes: nodes.collect(), segments, interval: series.interval })
     }
 
+    /// For each row, which one it is in the `series` that this was made of.
+    pub fn origins(&self, series: &Series) -> Vec<usize> {
+        let places = self.variables[..self.covariates().start].iter().filter_map(|name| series.position(name).ok());
+        let kept = kept_rows(series, &Vec::from_iter(places.map(|place| series.column(place))));
+        (0..kept.len()).filter(|&row| kept[row]).collect()
+    }
+
     pub fn rows(&self) -> usize {
         self.values.nrows()
     }

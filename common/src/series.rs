@@ -1,8 +1,9 @@
 use crate::Span;
-use crate::text::list_names;
+use crate::text::{list_names, matches};
 use reslink_numerics::vectors::sum_of;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 /// Column-major, so a variable's samples are contiguous when rows are time.
 pub type Matrix = nalgebra::DMatrix<f64>;
@@ -42,6 +43,27 @@ pub struct Series {
     /// What was seen from the file: its separator, its header, its column of times.
     #[serde(skip)]
     pub notes: Vec<String>,
+    /// The text that each NaN of a column of labels stands for, by its bits.
+    #[serde(skip)]
+    pub texts: BTreeMap<u64, String>,
+}
+
+/// A label for each row of a series.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labelled {
+    /// As they first appear.
+    pub names: Vec<String>,
+    /// For each row its place among those, or none if it is blank.
+    pub levels: Vec<Option<usize>>,
+}
+
+impl Labelled {
+    /// For each name, whether it is this number or fits this pattern.
+    pub fn matching(&self, pattern: &str) -> Vec<bool> {
+        let number = pattern.trim().parse::<f64>().ok();
+        let fits = |name: &String| matches(pattern.trim(), name) || (number.is_some() && name.parse().ok() == number);
+        self.names.iter().map(fits).collect()
+    }
 }
 
 impl Series {
@@ -54,8 +76,8 @@ impl Series {
         if let Some(twice) = names.iter().find(|name| !seen.insert(*name)) {
             return Err(DataError::DuplicateName(twice.clone()));
         }
-        let (jumps, interval, warnings, step, notes) = Default::default();
-        Ok(Self { names, values, trial_starts: vec![0], jumps, interval, warnings, step, notes })
+        let (jumps, interval, warnings, step, notes, texts) = Default::default();
+        Ok(Self { names, values, trial_starts: vec![0], jumps, interval, warnings, step, notes, texts })
     }
 
     pub fn rows(&self) -> usize {
@@ -64,6 +86,46 @@ impl Series {
 
     pub fn column(&self, variable: usize) -> &[f64] {
         &self.values.as_slice()[variable * self.rows()..][..self.rows()]
+    }
+
+    pub fn trials(&self) -> Vec<Range<usize>> {
+        let ends = self.trial_starts.iter().copied().skip(1).chain([self.rows()]);
+        self.trial_starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
+    }
+
+    /// Some ascending ranges of rows, each of which starts a trial. It has no warnings and no notes.
+    pub fn part(&self, ranges: &[Range<usize>]) -> Self {
+        let (mut rows, mut trial_starts, mut jumps) = (Vec::new(), Vec::new(), Vec::new());
+        for range in ranges {
+            trial_starts.push(rows.len());
+            for (all, own) in [(&self.trial_starts, &mut trial_starts), (&self.jumps, &mut jumps)] {
+                let inside =
+                    all[all.partition_point(|&row| row <= range.start)..].iter().take_while(|&&row| row < range.end);
+                own.extend(inside.map(|row| row - range.start + rows.len()));
+            }
+            rows.extend(range.clone());
+        }
+        let (names, values, texts) = (self.names.clone(), self.values.select_rows(&rows), self.texts.clone());
+        Self { names, values, trial_starts, jumps, warnings: Vec::new(), notes: Vec::new(), texts, ..*self }
+    }
+
+    /// A column's texts or numbers as labels.
+    pub fn labels(&self, column: usize) -> Labelled {
+        let (mut names, mut places) = (Vec::new(), HashMap::new());
+        let mut level = |cell: &f64| {
+            let text = self.texts.get(&cell.to_bits());
+            let name = || text.cloned().unwrap_or_else(|| cell.to_string());
+            (cell.is_finite() || text.is_some())
+                .then(|| *places.entry(cell.to_bits()).or_insert_with(|| (names.len(), names.push(name())).0))
+        };
+        let levels = self.column(column).iter().map(&mut level).collect();
+        Labelled { names, levels }
+    }
+
+    pub fn remove_columns(&mut self, columns: &[usize]) {
+        let mut places = 0..;
+        self.names.retain(|_| places.next().is_none_or(|place| !columns.contains(&place)));
+        self.values = std::mem::take(&mut self.values).remove_columns_at(columns);
     }
 
     /// For each variable.

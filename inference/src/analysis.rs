@@ -1,24 +1,25 @@
 use crate::adjustment::{self, Survey};
 use crate::dataset::covariate_clause;
 use crate::methods::MethodName;
+use crate::questions::Examined;
 use crate::significance::{Null, Testing};
-use crate::{AskedLags, Context, Dataset, Estimates, Findings, Options, Prepared, Result, Study};
+use crate::{AskedLags, Context, Dataset, Estimates, Findings, Options, Prepared, Questions, Result, Study};
 use reslink_common::{Gaps, Seed};
 use reslink_tasks::Plan;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
 /// As measured, for the values, their cells in a table, and their text.
-const BYTES_PER_LINK: usize = 750;
+pub(crate) const BYTES_PER_LINK: usize = 750;
 const BYTES_PER_TABLE_ROW: usize = 600;
 
 /// One method, checked and ready to run on one dataset.
-pub struct Analysis {
+pub struct Analysis<Output = Findings> {
     /// With every default filled in. On the same data, equal settings give equal findings.
     pub settings: Value,
     /// What the user should hear before the run.
     pub warnings: Vec<String>,
-    pub plan: Plan<Findings>,
+    pub plan: Plan<Output>,
     /// The memory that it takes to put the findings together and write them.
     pub result_bytes: u64,
 }
@@ -29,11 +30,20 @@ impl Analysis {
     }
 
     pub fn in_context(dataset: Arc<Dataset>, options: &Options, context: &Context) -> Result<Self> {
+        let Analysis { settings, warnings, plan, result_bytes } = Analysis::examining(dataset, options, context)?;
+        Ok(Self { settings, warnings, plan: plan.map(|examined| Ok(examined.findings)), result_bytes })
+    }
+}
+
+impl Analysis<Examined> {
+    pub(crate) fn examining(dataset: Arc<Dataset>, options: &Options, context: &Context) -> Result<Self> {
         let (method, recording) = (options.methods.choose(options.method)?, dataset.recording.clone());
         let forbidden = context.forbidden_among(recording.nodes.iter().map(|node| &node.name));
         let (links, bytes) =
             (recording.link_count() - forbidden.count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
+        let questions = &context.questions;
+        questions.check(testing.surrogates > 0)?;
         let asked = Study {
             recording: recording.clone(),
             gaps: Gaps::of(&recording).into(),
@@ -44,6 +54,7 @@ impl Analysis {
             null: options.null,
             testing,
             seed: Seed(options.seed.unwrap_or_default()),
+            compares: !(questions.conditions.is_empty() && questions.windows.is_empty()),
         };
         let (study, Prepared { settings, plan, table_rows }) = prepare(asked.clone(), method, options)?;
         let mut settings = json!({
@@ -52,6 +63,9 @@ impl Analysis {
         });
         if !context.forbidden.is_empty() {
             settings["forbidden"] = json!(context.forbidden);
+        }
+        if *questions != Questions::default() {
+            settings["questions"] = json!(questions);
         }
 
         let too_few = study.testing.shortfall(links).filter(|_| study.null != Some(Null::FTest));
@@ -63,6 +77,7 @@ impl Analysis {
             .then(|| "the times have no unit, and are taken as seconds; otherwise give --interval".to_owned());
         let warnings: Vec<String> =
             dataset.warnings.iter().cloned().chain(capped).chain(too_few).chain(unit_guessed).collect();
+        let (table_rows, expected) = (table_rows + links * questions.rows_per_link(), study.clone());
         let result_bytes = (dataset.nodes.len().pow(2) * BYTES_PER_LINK + table_rows * BYTES_PER_TABLE_ROW) as u64;
 
         // A paper's preset reproduces the paper, which took its data as they were.
@@ -89,9 +104,10 @@ impl Analysis {
             if adjusts {
                 adjustment::record_constants(&mut estimates.account.settings);
             }
-            Ok(Findings::new(&dataset, &context, method, &study, estimates)?)
+            let workings = std::mem::take(&mut estimates.workings);
+            Ok(Examined::new(Findings::new(&dataset, &context, method, &study, estimates)?, study, workings))
         });
-        Ok(Self { settings, warnings, plan, result_bytes })
+        Ok(Self { settings, warnings, plan: questions.follow(plan, &expected), result_bytes })
     }
 }
 

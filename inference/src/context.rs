@@ -1,6 +1,6 @@
 //! What the user or the file knows beside the values.
 
-use crate::{Error, Result};
+use crate::{Error, Questions, Result};
 use reslink_common::{Group, Recording, Span, list_names, matches};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ pub struct Context {
     pub step: Option<Span>,
     /// Sources and targets that cannot be links, as names of nodes in which `*` stands for any text.
     pub forbidden: Vec<(String, String)>,
+    pub questions: Questions,
 }
 
 /// The ordered pairs of some nodes that cannot be links.

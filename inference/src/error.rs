@@ -30,6 +30,16 @@ impl Error {
     pub fn setting(option: &'static str, reason: impl Into<String>) -> Self {
         Self::Setting { option, reason: reason.into() }
     }
+
+    /// Names the subject whose data are at fault.
+    pub(crate) fn of_subject(self, name: &str) -> Self {
+        match self {
+            Self::TooShort { .. } | Self::Unsuitable(_) | Self::Data(_) => {
+                Self::Unsuitable(format!("subject {name}: {self}"))
+            }
+            other => other,
+        }
+    }
 }
 
 impl From<Error> for Fault {

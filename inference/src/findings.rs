@@ -4,6 +4,7 @@ use crate::significance::{Correction, Null, Testing};
 use crate::{Account, Context, Dataset, Direct, Estimate, Estimates, Evidence, Result, SameStep, Study, VariableLink};
 use reslink_common::{Group, Seed, Span, Table};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// The result of an analysis.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +40,23 @@ pub struct Findings {
     /// The same with its unit, unless it only counts rows.
     #[serde(default)]
     pub step: Option<Span>,
+    /// The links in each window of time, if those were asked for.
+    #[serde(default)]
+    pub windows: Vec<Window>,
+    /// Each subject's name and own findings, if these are a group's.
+    #[serde(default)]
+    pub subjects: Vec<(String, Findings)>,
+    /// A sentence on each further question that was asked.
+    #[serde(default)]
+    pub answers: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    /// From the start of the trial.
+    pub rows: Range<usize>,
+    /// Best first.
+    pub links: Vec<Link>,
 }
 
 /// A link between positions in [`Findings::nodes`]. What was not computed is `None`.
@@ -67,6 +85,20 @@ pub struct Link {
     pub explained_by: Option<String>,
     /// The rows that it rests on.
     pub rows: Option<usize>,
+    /// Of the strength, at 95%.
+    pub interval: Option<[f64; 2]>,
+    /// In a network of several subjects.
+    pub subjects: Option<Support>,
+}
+
+/// How far the subjects agree on a link.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Support {
+    /// Those in which the pair was scored.
+    pub recorded: usize,
+    pub significant: usize,
+    /// The share of them whose strength has the commoner sign.
+    pub sign_agreement: Option<f64>,
 }
 
 impl Findings {
@@ -104,6 +136,7 @@ impl Findings {
         for (estimate, predictive) in estimates.links.into_iter().zip(predictive) {
             let link = &mut links[position[estimate.source] * size + position[estimate.target]];
             (link.score, link.strength, link.lag) = (finite(estimate.score), finite(estimate.strength), estimate.lag);
+            link.interval = estimate.interval.filter(|ends| ends.iter().all(|end| end.is_finite()));
             (link.p_predictive, link.rows) =
                 (estimate.evidence.p(), estimate.rows.or(Some(estimates.account.rows_fitted)));
             (link.p, link.q) = (link.p_predictive, predictive);
@@ -128,8 +161,7 @@ impl Findings {
             (link.statistic, link.null_mean, link.null_sd) = (finite(Some(statistic)), finite(mean), finite(sd));
         }
         links.retain(|link| link.source != link.target);
-        let names = |link: &Link| (&dataset.nodes[link.source].name, &dataset.nodes[link.target].name);
-        links.sort_by(|a, b| b.rank().total_cmp(&a.rank()).then_with(|| names(a).cmp(&names(b))));
+        sort_links(&mut links, &dataset.nodes);
         let recording = &dataset.recording;
         let same_step = estimates.same_step.into_iter().map(|pair| {
             let (a, b) = (position[pair.a].min(position[pair.b]), position[pair.a].max(position[pair.b]));
@@ -154,6 +186,9 @@ impl Findings {
             trials: recording.segments.chunk_by(|a, b| a.trial == b.trial).count(),
             interval: recording.interval,
             step: context.step,
+            windows: Vec::new(),
+            subjects: Vec::new(),
+            answers: Vec::new(),
         })
     }
 
@@ -163,10 +198,21 @@ impl Findings {
     }
 }
 
+/// Best first, and then by name.
+pub(crate) fn sort_links(links: &mut [Link], nodes: &[Group]) {
+    let names = |link: &Link| (&nodes[link.source].name, &nodes[link.target].name);
+    links.sort_by(|a, b| b.rank().total_cmp(&a.rank()).then_with(|| names(a).cmp(&names(b))));
+}
+
 impl Link {
     /// Whether the user ruled it out.
     pub fn is_forbidden(&self) -> bool {
         self.note.as_deref() == Some(FORBIDDEN)
+    }
+
+    /// Whether its interval leaves the sign of its strength open.
+    pub fn lacks_sign(&self) -> bool {
+        self.interval.is_some_and(|[low, high]| low <= 0.0 && 0.0 <= high)
     }
 
     /// The score, with unscored links below all others.

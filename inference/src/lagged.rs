@@ -74,6 +74,26 @@ impl Samples {
         kept
     }
 
+    /// Those in some ascending ranges of rows.
+    pub fn within(&self, ranges: &[Range<usize>]) -> Self {
+        let mut kept = Self::default();
+        for (origin, run) in self.with_origins() {
+            let first = ranges.partition_point(|range| range.end <= run.start);
+            for range in ranges[first..].iter().take_while(|range| range.start < run.end) {
+                kept.push(origin, range.start.max(run.start)..range.end.min(run.end));
+            }
+        }
+        kept
+    }
+
+    pub fn filtered(&self, is_kept: impl Fn(usize) -> bool) -> Self {
+        let mut kept = Self::default();
+        for (origin, run) in self.with_origins() {
+            run.filter(|&row| is_kept(row)).for_each(|row| kept.push(origin, row..row + 1));
+        }
+        kept
+    }
+
     /// How many samples each segment has, if it has any.
     pub fn segment_counts(&self) -> impl Iterator<Item = usize> {
         let mut runs = self.runs.iter();

@@ -36,6 +36,7 @@ mod linear;
 mod method;
 pub mod methods;
 mod options;
+mod questions;
 pub mod significance;
 pub mod weights;
 
@@ -43,10 +44,11 @@ pub use analysis::Analysis;
 pub use context::{Context, Forbidden};
 pub use dataset::{Dataset, digest_of};
 pub use error::{Error, Result};
-pub use findings::{Findings, Link};
+pub use findings::{Findings, Link, Support, Window};
 pub use lags::{AskedLags, Lags};
 pub use method::{Account, Direct, Estimate, Estimates, Prepared, SameStep, Study, VariableLink};
 pub use options::Options;
+pub use questions::{Asked, Band, Questions, Rows, Subject};
 pub use significance::Evidence;
 
 /// Implements `Display` with the words that the command line takes.

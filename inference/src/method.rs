@@ -1,5 +1,6 @@
 //! What every method is given, and what it gives back.
 
+use crate::methods::reservoir::Effects;
 use crate::significance::{Evidence, Null, Testing, limit_surrogates};
 use crate::{Error, Forbidden, Lags, Result};
 use reslink_common::{Gaps, Recording, Seed, Span, Table};
@@ -34,6 +35,8 @@ pub struct Study {
     pub null: Option<Null>,
     pub testing: Testing,
     pub seed: Seed,
+    /// Whether links will be compared between rows, for which a method may keep its residuals.
+    pub compares: bool,
 }
 
 impl Study {
@@ -62,6 +65,20 @@ pub struct Estimates {
     pub tables: Vec<Table>,
     pub warnings: Vec<String>,
     pub account: Account,
+    pub(crate) workings: Workings,
+}
+
+/// What further questions build on, from the methods that have it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Workings {
+    /// The lags of its autoregression.
+    pub order: Option<usize>,
+    /// Whether each pair was tested alone.
+    pub pairwise: bool,
+    /// For each variable of the nodes, what a nonlinear model leaves of its standardised values. NaN was not fitted.
+    pub residuals: Arc<[Vec<f32>]>,
+    /// What its test of direct links weighs.
+    pub effects: Option<Arc<Effects>>,
 }
 
 /// What a method did, for the record and for a paper's methods section.
@@ -83,6 +100,8 @@ pub struct Estimate {
     pub target: usize,
     pub score: Option<f64>,
     pub strength: Option<f64>,
+    /// Of the strength, at 95%.
+    pub interval: Option<[f64; 2]>,
     pub lag: Option<usize>,
     /// The rows in which both its ends were recorded and that it was fitted to, if those are not all that were fitted.
     pub rows: Option<usize>,

@@ -1,6 +1,7 @@
-use crate::AskedLags;
 use crate::methods::{MethodName, MethodOptions};
 use crate::significance::{Correction, Null, Surrogates};
+use crate::{AskedLags, Error, Result};
+use reslink_common::Span;
 use serde::{Deserialize, Serialize};
 
 /// What the user asked of an analysis. The command line, job files, sweeps and Python all parse into this.
@@ -33,6 +34,30 @@ pub struct Options {
     /// The seed of all randomness [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
+    /// Follow the links through windows of this length, in rows or in time. With the method jacobian: average over so many last rows, or 0 for all
+    #[arg(long, value_name = "LENGTH", help_heading = "Questions of a study")]
+    #[serde(skip)]
+    pub window: Option<Span>,
     #[command(flatten)]
     pub methods: MethodOptions,
+}
+
+impl Options {
+    /// Gives `window` to the method jacobian, which has a meaning of its own for it.
+    pub fn window_to_jacobian(&mut self) -> Result<()> {
+        match self.window.take() {
+            Some(Span { size, unit: None }) if size.fract() == 0.0 => {
+                self.methods.jacobian.window = Some(size as usize)
+            }
+            Some(other) => {
+                return Err(Error::setting("window", format!("jacobian takes a number of rows, not {other}")));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    pub fn runs_jacobian(&self) -> bool {
+        self.methods.choose(self.method).is_ok_and(|method| method == MethodName::Jacobian)
+    }
 }

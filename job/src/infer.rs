@@ -1,12 +1,12 @@
 use crate::planned::{Planned, digest};
 use reslink_common::Network;
 use reslink_inference::evaluation::{Evaluation, Unnamed};
-use reslink_inference::{Analysis, Context, Dataset, Findings, Options};
+use reslink_inference::{Analysis, Context, Dataset, Findings, Options, Subject};
 use reslink_tasks::Fault;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// A job that infers the links of one dataset.
+/// A job that infers the links of one dataset, or of several subjects.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct InferJob {
@@ -14,6 +14,9 @@ pub struct InferJob {
     pub data: Arc<Dataset>,
     pub options: Options,
     pub context: Context,
+    /// If there are any, they take the place of `data` and `context`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<Subject>,
     pub truth: Option<Truth>,
     /// The names of the files that the data came from, for the record.
     pub inputs: Vec<String>,
@@ -41,9 +44,13 @@ impl Inferred {
 
 impl InferJob {
     pub(crate) fn plan(&self) -> Result<Planned<Inferred>, Fault> {
-        let Analysis { settings, warnings, plan, result_bytes } =
-            Analysis::in_context(self.data.clone(), &self.options, &self.context)?;
-        let (truth, inputs, data) = (self.truth.clone(), self.inputs.clone(), blake3::Hash::from(self.data.digest));
+        let Analysis { settings, warnings, plan, result_bytes } = match self.subjects[..] {
+            [] => Analysis::in_context(self.data.clone(), &self.options, &self.context)?,
+            _ => Analysis::of_subjects(&self.subjects, &self.options)?,
+        };
+        let of_subjects = Vec::from_iter(self.subjects.iter().flat_map(|subject| subject.data.digest));
+        let data = if of_subjects.is_empty() { self.data.digest.into() } else { blake3::hash(&of_subjects) };
+        let (truth, inputs) = (self.truth.clone(), self.inputs.clone());
         let plan = plan.map(move |findings| {
             let evaluate =
                 |truth: &Truth| Evaluation::new(&findings.nodes, &findings.links, &truth.network, truth.unnamed);

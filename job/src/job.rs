@@ -45,7 +45,8 @@ impl Job {
     /// What version 1 of the stored formats knew an inference by: its options as they were typed.
     pub fn former_digest(&self) -> Option<blake3::Hash> {
         let Self::Infer(job) = self else { return None };
-        job.context.forbidden.is_empty().then(|| digest(&job.data.digest, json!(job.options)))
+        let is_plain = job.context.forbidden.is_empty() && job.context.questions == Default::default();
+        (is_plain && job.subjects.is_empty()).then(|| digest(&job.data.digest, json!(job.options)))
     }
 
     /// The same for all jobs that have the same outcome. `digest` is that of the plan.
@@ -56,7 +57,8 @@ impl Job {
 
     pub fn pack(&self) -> Result<Parcel, Fault> {
         let data = match self {
-            Self::Infer(job) => postcard::to_stdvec(&job.data),
+            Self::Infer(job) if job.subjects.is_empty() => postcard::to_stdvec(&job.data),
+            Self::Infer(job) => postcard::to_stdvec(&Vec::from_iter(job.subjects.iter().map(|subject| &subject.data))),
             Self::Sweep(_) => Ok(Vec::new()),
             Self::Weights(job) => postcard::to_stdvec(&job.series),
         };
@@ -67,7 +69,9 @@ impl Job {
         let (spec, data) = (&parcel.spec.content, &parcel.data.content);
         let mut job = serde_json::from_slice(spec).map_err(|cause| unreadable("settings are", cause))?;
         let filled = match &mut job {
-            Self::Infer(job) => postcard::from_bytes(data).map(|data| job.data = data),
+            Self::Infer(job) if job.subjects.is_empty() => postcard::from_bytes(data).map(|data| job.data = data),
+            Self::Infer(job) => postcard::from_bytes(data)
+                .map(|all: Vec<_>| job.subjects.iter_mut().zip(all).for_each(|(subject, data)| subject.data = data)),
             Self::Sweep(_) => Ok(()),
             Self::Weights(job) => postcard::from_bytes(data).map(|series| job.series = series),
         };

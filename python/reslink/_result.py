@@ -48,7 +48,7 @@ class Result:
         if table != "links":
             return frame
         numbers = dict.fromkeys(
-            ["score", "strength", "p", "q", "statistic", "null_mean", "null_sd", "p_predictive"], float
+            ["score", "strength", "p", "q", "statistic", "null_mean", "null_sd", "p_predictive", "low", "high"], float
         )
         return frame.astype(
             {**numbers, "lag": "Int64", "surrogates": "Int64", "rows": "Int64", "significant": "boolean"}

@@ -48,6 +48,18 @@ impl Demand {
     }
 }
 
+/// Of stages that run as one.
+impl std::iter::Sum for Demand {
+    fn sum<Parts: Iterator<Item = Self>>(parts: Parts) -> Self {
+        let (mut costs, mut shared_bytes) = (Vec::new(), 0u64);
+        for part in parts {
+            costs.extend_from_slice(&part.costs);
+            shared_bytes = shared_bytes.saturating_add(part.shared_bytes);
+        }
+        Self { costs: costs.into(), shared_bytes }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -95,6 +95,48 @@ impl<T: 'static> Plan<T> {
         Plan { tasks: self.tasks, finish: Arc::new(finish), demands }
     }
 
+    /// Independent plans side by side. Each stage has the tasks of all that have not ended yet.
+    pub fn all(plans: Vec<Self>) -> Plan<Vec<Arc<T>>>
+    where
+        T: Send + Sync,
+    {
+        Self::together(Vec::from_iter(plans.into_iter().enumerate()).into(), Vec::new())
+    }
+
+    /// Each running plan and each output comes with its place among all.
+    fn together(running: Arc<[(usize, Self)]>, done: Vec<(usize, Arc<T>)>) -> Plan<Vec<Arc<T>>>
+    where
+        T: Send + Sync,
+    {
+        let stage = |stage: usize| {
+            let parts = Vec::from_iter(running.iter().filter_map(|(_, plan)| plan.demands.get(stage).cloned()));
+            Arc::new(move |()| parts.iter().map(|part| part(())).sum()) as _
+        };
+        let demands = (0..running.iter().map(|(_, plan)| plan.stage_count()).max().unwrap_or(1)).map(stage).collect();
+        let mut count = 0;
+        let starts = Vec::from_iter(running.iter().map(|(_, plan)| (count, count += plan.tasks.count).0));
+        let plans = running.clone();
+        let run = move |task| {
+            let at = starts.partition_point(|&start| start <= task) - 1;
+            plans[at].1.tasks.run(task - starts[at])
+        };
+        let finish = move |results: Vec<Vec<u8>>| {
+            let (mut results, mut rest, mut done) = (results.into_iter(), Vec::new(), done.clone());
+            for (place, plan) in running.iter() {
+                match plan.finish(results.by_ref().take(plan.tasks.count).collect())? {
+                    Next::Stage(plan) => rest.push((*place, plan)),
+                    Next::Done(output) => done.push((*place, Arc::new(output))),
+                }
+            }
+            done.sort_by_key(|(place, _)| *place);
+            Ok(match rest.is_empty() {
+                true => Next::Done(done.into_iter().map(|(_, output)| output).collect()),
+                false => Next::Stage(Self::together(rest.into(), done)),
+            })
+        };
+        Plan { tasks: Tasks { count, run: Arc::new(run) }, finish: Arc::new(finish), demands }
+    }
+
     /// Adds memory that each process holds throughout, such as that of the data.
     pub fn holding(self, bytes: u64) -> Self {
         self.each_stage(Arc::new(move |plan: Self| {

@@ -24,11 +24,12 @@ pub(super) fn inferred(inferred: &Inferred) -> String {
         let cells = [number(link.score), number(link.strength), lag, number(link.p), number(link.q)];
         let mark = if link.significant == Some(true) { "significant" } else { "" };
         let time = findings.lag_time(link).filter(|time| time.unit.is_some()).map(|time| format!("after {time}"));
+        let sign = (link.lacks_sign() && !mark.is_empty()).then(|| "no clear sign".to_owned());
         lines.push(row(
             &name(link.source),
             &name(link.target),
             cells,
-            &format!("{mark:11}  {}", time.unwrap_or_default()),
+            &format!("{mark:11}  {}", Vec::from_iter(time.into_iter().chain(sign)).join(", ")),
         ));
     }
     lines.push(String::new());

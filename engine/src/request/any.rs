@@ -28,6 +28,7 @@ impl AnyJob {
     pub fn prepare(&self, threads: Option<NonZeroUsize>, observer: &dyn Observer) -> Result<Prepared> {
         let Self { infer, variant, weights, model } = self;
         let for_infer = infer.options != Options::default()
+            || infer.asked != Default::default()
             || infer.groups.is_some()
             || infer.forbid.is_some()
             || !infer.covariates.is_empty()

@@ -2,12 +2,13 @@ use super::truth::{Known, TruthArgs, grouping};
 use crate::error::{Error, ErrorKind, Result};
 use crate::prepared::Prepared;
 use crate::resources::reading;
-use reslink_common::{Grouping, Series, list_names, shortened};
+use reslink_common::{Grouping, Labelled, Series, Span, list_names, matches, shortened};
 use reslink_inference::evaluation::check_overlap;
-use reslink_inference::{Context, Dataset, Options};
+use reslink_inference::{Asked, Context, Dataset, Options, Subject};
 use reslink_job::{InferJob, Job, Truth};
-use reslink_read::{Given, SeriesOptions};
+use reslink_read::{Given, SeriesOptions, Sources};
 use reslink_tasks::Observer;
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -36,6 +37,8 @@ pub struct Infer {
     pub(super) truth: TruthArgs,
     #[command(flatten)]
     pub(super) options: Options,
+    #[command(flatten)]
+    pub(super) asked: Asked,
 }
 
 /// What a caller holds in memory. Each part takes the place of the request's file.
@@ -70,44 +73,116 @@ impl Infer {
 
     /// Only reads the series, on up to `threads` threads.
     pub fn read(&self, given: Vec<Given>, threads: Option<NonZeroUsize>) -> Result<Series> {
-        reading(threads, || self.series(given))
+        reading(threads, || Ok(self.sources(given)?.joined(&self.reading())?))
     }
 
-    fn series(&self, given: Vec<Given>) -> Result<Series> {
-        Ok(match self.files() {
-            _ if !given.is_empty() => reslink_read::series_from(given, &self.reading())?,
-            [] => return Err(Error::new(ErrorKind::Option, "no series was given; name its file after the command")),
-            files => reslink_read::series(files, &self.reading())?,
-        })
+    pub(super) fn sources(&self, given: Vec<Given>) -> Result<Sources<'_>> {
+        match self.files() {
+            _ if !given.is_empty() => Ok(Sources::Given(given)),
+            [] => Err(Error::new(ErrorKind::Option, "no series was given; name its file after the command")),
+            files => Ok(Sources::Files(files)),
+        }
     }
 
     pub(super) fn files(&self) -> &[PathBuf] {
         if self.series.is_empty() { &self.config_series } else { &self.series }
     }
 
-    fn reading(&self) -> SeriesOptions {
-        SeriesOptions { covariates: self.covariates.clone(), ..self.reading.clone() }
+    /// Columns of labels are read as covariates are.
+    pub(super) fn reading(&self) -> SeriesOptions {
+        let covariates =
+            self.covariates.iter().chain(&self.asked.by).chain(&self.asked.subject_column).cloned().collect();
+        SeriesOptions { covariates, ..self.reading.clone() }
+    }
+
+    /// Takes a column of labels out of the series, unless it is a covariate too.
+    pub(super) fn take_labels(&self, series: &mut Series, name: &str) -> Result<Labelled> {
+        let column = series.position(name).map_err(reslink_inference::Error::from)?;
+        let labels = series.labels(column);
+        if !self.covariates.iter().flat_map(|list| list.split(',')).any(|pattern| matches(pattern.trim(), name)) {
+            series.remove_columns(&[column]);
+        }
+        Ok(labels)
+    }
+
+    /// A label that no row has is likely misspelt.
+    fn check_contrast(&self, recordings: &[Labelled]) -> Result<()> {
+        let is_absent = |label: &&String| recordings.iter().all(|labels| !labels.matching(label).contains(&true));
+        let Some(absent) = self.asked.contrast.iter().find(is_absent) else { return Ok(()) };
+        let known = Vec::from_iter(recordings.iter().flat_map(|labels| &labels.names).collect::<BTreeSet<_>>());
+        let cause = format!("--contrast: no row has the label \"{absent}\"; the labels are {}", list_names(&known));
+        Err(Error::new(ErrorKind::Option, cause))
+    }
+
+    /// A series made ready, with what is asked of it.
+    fn subject(
+        &self,
+        series: Series,
+        grouping: &Grouping,
+        labels: Option<&Labelled>,
+        window: Option<Span>,
+    ) -> Result<(Subject, Vec<String>)> {
+        let reading = SeriesOptions { covariates: self.covariates.clone(), ..self.reading.clone() };
+        let (series, covariates) = reslink_read::covariates(series, &reading)?;
+        let data = Dataset::with_covariates(&series, grouping, &covariates)?;
+        let questions = self.asked.of(window, &series, labels, &data.recording)?;
+        let (context, notes) =
+            (Context { step: series.step, questions, ..Context::default() }, what_was_read(&series, &data));
+        Ok((Subject { name: String::new(), data: data.into(), context }, notes))
     }
 
     fn job(&self, given: Recording, observer: &dyn Observer) -> Result<InferJob> {
-        let series = self.series(given.series)?;
-        let (series, covariates) = reslink_read::covariates(series, &self.reading())?;
-        let grouping = given.grouping.map_or_else(|| grouping(self.groups.as_deref()), Ok)?;
+        let mut options = self.options.clone();
+        if options.runs_jacobian() && self.asked.step.is_none() {
+            options.window_to_jacobian()?;
+        }
+        let (window, is_group) = (options.window.take(), self.asked.has_subjects());
         let inputs: Vec<String> = self.files().iter().map(|file| file.display().to_string()).collect();
-        let data = Dataset::with_covariates(&series, &grouping, &covariates)
-            .map_err(|error| Error::from(error).in_files(&inputs))?;
-        what_was_read(&series, &data).iter().for_each(|line| observer.note(line));
+        let mut all = match is_group {
+            true => self.subjects(given.series, observer)?,
+            false => vec![(String::new(), self.sources(given.series)?.joined(&self.reading())?)],
+        };
+        let place = |name: &str| if is_group { vec![format!("subject {name}")] } else { inputs.clone() };
+        let mut labels = Vec::new();
+        for (name, series) in &mut all {
+            let taken = self.asked.by.as_ref().map(|column| self.take_labels(series, column)).transpose();
+            labels.extend(taken.map_err(|error| error.in_files(&place(name)))?);
+        }
+        self.check_contrast(&labels)?;
+        let grouping = given.grouping.map_or_else(|| grouping(self.groups.as_deref()), Ok)?;
+        let groupings = match is_group {
+            true => Subject::groupings(&Vec::from_iter(all.iter().map(|(_, series)| series)), &grouping)?,
+            false => vec![grouping],
+        };
         let forbidden = self.forbid.as_deref().map_or(Ok(given.forbidden), reslink_read::pairs)?;
-        let context = Context { step: series.step, forbidden };
+        let (mut subjects, mut notes) = (Vec::new(), Vec::new());
+        for (at, ((name, series), grouping)) in all.into_iter().zip(&groupings).enumerate() {
+            let found = self.subject(series, grouping, labels.get(at), window);
+            let (subject, read) = found.map_err(|error| error.in_files(&place(&name)))?;
+            notes.push(read);
+            subjects.push(Subject {
+                name,
+                context: Context { forbidden: forbidden.clone(), ..subject.context },
+                ..subject
+            });
+        }
+        let nodes = Subject::nodes(&subjects);
+        if is_group {
+            let names = list_names(&Vec::from_iter(subjects.iter().map(|subject| shortened(&subject.name, 24))));
+            observer.note(&format!(
+                "Read {} subjects ({names}), with {} nodes in all. The first of them:",
+                subjects.len(),
+                nodes.len()
+            ));
+        }
+        notes[0].iter().for_each(|line| observer.note(line));
         let forbid_file = Vec::from_iter(self.forbid.iter().map(|file| file.display().to_string()));
-        context.check(&data.nodes).map_err(|error| Error::from(error).in_files(&forbid_file))?;
-        let truth = self.truth.network(given.truth, &data.nodes)?;
-        truth
-            .iter()
-            .try_for_each(|truth| check_overlap(truth, &data.nodes))
-            .map_err(|error| self.truth.blame(error))?;
+        subjects[0].context.check(&nodes).map_err(|error| Error::from(error).in_files(&forbid_file))?;
+        let truth = self.truth.network(given.truth, &nodes)?;
+        truth.iter().try_for_each(|truth| check_overlap(truth, &nodes)).map_err(|error| self.truth.blame(error))?;
         let truth = truth.map(|network| Truth { network, unnamed: self.truth.unnamed });
-        Ok(InferJob { data: data.into(), options: self.options.clone(), context, truth, inputs })
+        let Subject { data, context, .. } = if is_group { Subject::default() } else { subjects.remove(0) };
+        Ok(InferJob { data, options, context, subjects, truth, inputs })
     }
 }
 

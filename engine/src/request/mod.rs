@@ -7,6 +7,7 @@ mod evaluate;
 mod infer;
 mod inspect;
 mod simulate;
+mod subjects;
 mod sweep;
 mod truth;
 mod weights;

@@ -36,23 +36,50 @@ use reslink_common::{Grouping, Network, Series};
 use source::Source;
 use std::path::{Path, PathBuf};
 
-/// Several files are several trials, or are joined by their time if their columns differ.
-pub fn series(paths: &[PathBuf], options: &SeriesOptions) -> Result<Series> {
-    let options = &SeriesOptions { partial: paths.len() > 1, ..options.clone() };
-    let parts = paths.iter().map(|path| from_file(path, |source| series::read(source.content, path, options)));
-    let titles = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
-    series::join(parts.collect::<Result<_>>()?, &titles, options)
+/// Where series come from.
+pub enum Sources<'a> {
+    Files(&'a [PathBuf]),
+    /// Values that are already in memory, which are read as files are.
+    Given(Vec<Given>),
 }
 
-/// Reads values that are already in memory as [`series`] reads files.
-pub fn series_from(given: Vec<Given>, options: &SeriesOptions) -> Result<Series> {
-    let options = &SeriesOptions { partial: given.len() > 1, ..options.clone() };
-    let titles = Vec::from_iter((1..=given.len()).map(|number| format!("trial {number}")));
-    let part = |(given, title): (Given, &String)| {
-        series::take(given, titles.len(), options)
-            .map_err(|problem| Error { file: options.partial.then(|| title.clone()), problem })
-    };
-    series::join(given.into_iter().zip(&titles).map(part).collect::<Result<_>>()?, &titles, options)
+impl Sources<'_> {
+    /// Several are several trials, or are joined by their time if their columns differ.
+    pub fn joined(self, options: &SeriesOptions) -> Result<Series> {
+        self.read(options, series::join)
+    }
+
+    /// A series for each, whose columns may differ.
+    pub fn apart(self, options: &SeriesOptions) -> Result<Vec<Series>> {
+        self.read(options, series::apart)
+    }
+
+    fn read<T>(
+        self,
+        options: &SeriesOptions,
+        finish: fn(Vec<series::Part>, &[String], &SeriesOptions) -> Result<T>,
+    ) -> Result<T> {
+        let titles: Vec<String> = match &self {
+            Self::Files(paths) => paths.iter().map(|path| path.display().to_string()).collect(),
+            Self::Given(given) => (1..=given.len()).map(|number| format!("trial {number}")).collect(),
+        };
+        let options = &SeriesOptions { partial: titles.len() > 1, ..options.clone() };
+        let of_file = |path: &PathBuf| from_file(path, |source| series::read(source.content, path, options));
+        let of_given = |(given, title): (Given, &String)| {
+            series::take(given, titles.len(), options)
+                .map_err(|problem| Error { file: options.partial.then(|| title.clone()), problem })
+        };
+        let parts = match self {
+            Self::Files(paths) => paths.iter().map(of_file).collect::<Result<_>>()?,
+            Self::Given(given) => given.into_iter().zip(&titles).map(of_given).collect::<Result<_>>()?,
+        };
+        finish(parts, &titles, options)
+    }
+}
+
+/// Some files as one series.
+pub fn series(paths: &[PathBuf], options: &SeriesOptions) -> Result<Series> {
+    Sources::Files(paths).joined(options)
 }
 
 /// Makes numbers of a series' labels. Returns it with the names of the columns that `options.covariates` gave.

@@ -42,27 +42,71 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
         "links_tested": count(|link| link.p.is_some()),
         "links_significant": count(|link| link.significant == Some(true)),
         "same_step_significant": findings.same_step.iter().filter(|pair| pair.significant).count(),
+        "answers": findings.answers,
         "allowed_for": findings.allowances,
         "warnings": inferred.warnings().collect::<Vec<_>>(),
         "nodes": findings.nodes,
     }));
+    if !findings.subjects.is_empty() {
+        let described = |(name, own): &(String, Findings)| {
+            let significant = own.links.iter().filter(|link| link.significant == Some(true)).count();
+            json!({"name": name, "nodes": own.nodes.len(), "rows_used": own.rows_used, "links_significant": significant, "settings": own.account.settings})
+        };
+        bundle.add_fields(json!({"subjects": Vec::from_iter(findings.subjects.iter().map(described))}));
+    }
     bundle.summary
 }
 
-/// The links, the curve and the same-step pairs if there are any, and the method's own tables.
+/// The links, the curve and the same-step pairs if there are any, and the tables of the method and of further questions.
 pub fn inferred_tables(inferred: &Inferred) -> Vec<Cow<'_, Table>> {
-    let made = [links_table(&inferred.findings)]
-        .into_iter()
-        .chain(inferred.evaluation.as_ref().and_then(curve_table))
-        .chain(same_step_table(&inferred.findings));
-    made.map(Cow::Owned).chain(method_tables(&inferred.findings)).collect()
+    let mut tables = tables(&inferred.findings);
+    tables.splice(1..1, inferred.evaluation.as_ref().and_then(curve_table).map(Cow::Owned));
+    tables
 }
 
-fn links_table(findings: &Findings) -> Table {
+fn tables(findings: &Findings) -> Vec<Cow<'_, Table>> {
+    let made = [links_table(findings, &findings.links)].into_iter().chain(same_step_table(findings));
+    let made = made.chain(windows_table(findings)).chain(subjects_tables(findings));
+    made.map(Cow::Owned).chain(method_tables(findings)).collect()
+}
+
+/// Each kind of table that subjects have, with all their rows.
+fn subjects_tables(findings: &Findings) -> Vec<Table> {
+    let mut joined = Vec::<Table>::new();
+    for (subject, own) in &findings.subjects {
+        for table in tables(own) {
+            let (name, columns) =
+                (format!("subject_{}", table.name), [&["subject".to_owned()], &table.columns[..]].concat());
+            let at = joined.iter().position(|known| known.name == name);
+            let at = at.unwrap_or_else(|| (joined.len(), joined.push(Table { name, columns, rows: Vec::new() })).0);
+            joined[at].rows.extend(table.rows.iter().map(|row| [&[subject.as_str().into()], &row[..]].concat()));
+        }
+    }
+    joined
+}
+
+fn windows_table(findings: &Findings) -> Option<Table> {
+    let mut all = Table::new("windows", &[]);
+    for window in &findings.windows {
+        let (own, ends) = (links_table(findings, &window.links), [window.rows.start, window.rows.end]);
+        let times = ends.map(|row| findings.step.map(|step| step.times(row as f64).size).into());
+        all.columns =
+            [&["start", "end"].map(String::from), &own.columns[..], &["start_time", "end_time"].map(String::from)]
+                .concat();
+        all.rows.extend(own.rows.iter().map(|row| [&ends.map(Cell::from), &row[..], &times].concat()));
+    }
+    (!findings.windows.is_empty()).then_some(all)
+}
+
+fn links_table(findings: &Findings, links: &[Link]) -> Table {
     let columns = "source,target,score,strength,lag,p,q,significant,statistic,null_mean,null_sd,surrogates,note,\
-                   p_predictive,explained_by,rows,lag_time";
+                   p_predictive,explained_by,rows,low,high,lag_time";
+    let mut columns = Vec::from_iter(columns.split(','));
+    if !findings.subjects.is_empty() {
+        columns.extend(["subjects", "subjects_significant", "sign_agreement"]);
+    }
     let row = |link: &Link| -> Vec<Cell> {
-        vec![
+        let mut cells = vec![
             findings.nodes[link.source].name.as_str().into(),
             findings.nodes[link.target].name.as_str().into(),
             link.score.into(),
@@ -79,11 +123,16 @@ fn links_table(findings: &Findings) -> Table {
             link.p_predictive.into(),
             link.explained_by.as_deref().into(),
             link.rows.into(),
+            link.interval.map(|ends| ends[0]).into(),
+            link.interval.map(|ends| ends[1]).into(),
             findings.lag_time(link).map(|time| time.size).into(),
-        ]
+        ];
+        cells.extend(
+            link.subjects.iter().flat_map(|of| [of.recorded.into(), of.significant.into(), of.sign_agreement.into()]),
+        );
+        cells
     };
-    let rows = findings.links.iter().map(row).collect();
-    Table { rows, ..Table::new("links", &columns.split(',').collect::<Vec<_>>()) }
+    Table { rows: links.iter().map(row).collect(), ..Table::new("links", &columns) }
 }
 
 fn same_step_table(findings: &Findings) -> Option<Table> {

@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 const MOST_RIVALS: usize = 3;
 const LONGEST_RIVAL: usize = 80;
 
-/// Printable sentences on what was allowed for, on the pairs that rivals explain, and on same-step pairs.
+/// Printable sentences on further questions, on what was allowed for, on the pairs that rivals explain, and on same-step pairs.
 pub fn remarks(findings: &Findings) -> Vec<String> {
     let allowed = findings.allowances.iter().map(|clause| format!("Found and allowed for: {}", printable(clause)));
     let forbidden = findings.links.iter().filter(|link| link.is_forbidden()).count();
     let forbidden = (forbidden > 0)
         .then(|| format!("Forbidden beforehand, and not tested: {forbidden} of {} links", findings.links.len()));
-    forbidden.into_iter().chain(allowed).chain(explained(findings)).chain(same_step(findings)).collect()
+    let answers = findings.answers.iter().map(|answer| printable(answer).into_owned());
+    answers.chain(forbidden).chain(allowed).chain(explained(findings)).chain(same_step(findings)).collect()
 }
 
 fn explained(findings: &Findings) -> Option<String> {

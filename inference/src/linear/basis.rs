@@ -12,7 +12,7 @@ pub(super) const UNEXPLAINED: f64 = 1e-11;
 const LARGEST_INFLATION: f64 = 1e8;
 
 /// The combinations of some columns that are orthonormal, from the columns' inner products.
-pub(super) struct Whitening {
+pub(crate) struct Whitening {
     /// Column by direction. Direction `d` involves only the columns up to `kept[d]`.
     pub weights: Matrix,
     /// The columns that are not dependent.

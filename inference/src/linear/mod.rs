@@ -7,7 +7,7 @@ mod persistence;
 mod selection;
 mod tall;
 
-pub(crate) use basis::{Basis, information};
+pub(crate) use basis::{Basis, Whitening, information};
 pub(crate) use innovations::innovations;
 pub(crate) use order::{OWN_ORDER, best_order, is_smooth, own_order};
 pub(crate) use persistence::Persistence;

@@ -1,9 +1,11 @@
 //! From surrogates to p-values, and from p-values to decisions.
 
+pub(crate) mod chi_squared;
 mod classical;
 mod correction;
 mod effort;
 mod evidence;
+mod measurement;
 mod null;
 mod tally;
 mod testing;
@@ -13,6 +15,7 @@ pub(crate) use classical::limit_surrogates;
 pub use correction::Correction;
 pub(crate) use effort::{USUAL_PARENTS, drawing_seconds, expected_surrogates};
 pub use evidence::Evidence;
+pub(crate) use measurement::Measurement;
 pub(crate) use null::flip_blocks;
 pub use null::{Null, fill_signs};
 pub use tally::Tally;

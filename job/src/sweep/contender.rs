@@ -6,7 +6,7 @@ use crate::settings;
 use clap::ValueEnum;
 use reslink_inference::methods::MethodName;
 use reslink_inference::significance::Surrogates;
-use reslink_inference::{Analysis, Dataset, Error, Findings, Options, Result};
+use reslink_inference::{Analysis, Dataset, Error, Findings, Options, Result, Subject};
 use reslink_simulation::{Settings, Simulated, Span, System};
 use reslink_tasks::{Cost, Demand, Fault};
 use std::collections::HashMap;
@@ -30,6 +30,9 @@ struct Reading {
     /// Score a link by one variable of its source and one of its target.
     #[arg(long, value_parser = variable_pair)]
     variables: Option<[String; 2]>,
+    /// Take each trial as a subject, and give the network of the group.
+    #[arg(long)]
+    subjects: bool,
     /// Bounds for the estimated weights.
     #[arg(long, allow_hyphen_values = true)]
     clip: Option<Span<f64>>,
@@ -43,13 +46,18 @@ fn variable_pair(text: &str) -> Result<[String; 2], &'static str> {
 impl Contender {
     /// A table that has a method's name runs that method.
     pub fn new(name: &str, label: String, mut table: Table) -> Result<Self, settings::Error> {
-        let own = ["variables", "clip"].into_iter().filter_map(|key| Some((key.to_owned(), table.remove(key)?)));
+        let own =
+            ["variables", "subjects", "clip"].into_iter().filter_map(|key| Some((key.to_owned(), table.remove(key)?)));
         let reading = settings::parse(&own.collect())?;
         let estimator = if table.get("method").map_or(Some(name), Value::as_str) == Some("weights") {
             table.remove("method");
             Estimator::Weights(settings::parse(&table)?)
         } else {
-            let options: Options = settings::parse(&table)?;
+            let mut options: Options = settings::parse(&table)?;
+            let value = options.window.map(|window| window.to_string()).unwrap_or_default();
+            let refusal =
+                |_| settings::Error::Value { option: "--window".into(), value, reason: "expected rows".into() };
+            options.window_to_jacobian().map_err(refusal)?;
             let method = options.method.or(MethodName::from_str(name, false).ok());
             Estimator::Infer(Box::new(Options { method, ..options }))
         };
@@ -68,6 +76,9 @@ impl Contender {
                 None => options.methods.jacobian != Default::default(),
             },
         };
+        if self.reading.subjects && (simulation.trials < 2 || self.reading.variables.is_some()) {
+            return Err(Error::setting("subjects", "it needs two trials or more, and scores whole nodes"));
+        }
         if self.reading.variables.is_some() && !jacobian {
             return Err(Error::setting("variables", "only the jacobian method scores single variables"));
         }
@@ -93,7 +104,7 @@ impl Contender {
 
     pub fn answer(&self, simulated: &Simulated, data: &Arc<Dataset>, repeat: usize) -> Result<Answer, Fault> {
         let mut answer = match &self.estimator {
-            Estimator::Infer(options) => self.infer(options, &simulated.settings, data, repeat)?,
+            Estimator::Infer(options) => self.infer(options, simulated, data, repeat)?,
             Estimator::Weights(options) => options.answer(simulated)?,
         };
         if let Some(Span(low, high)) = self.reading.clip.filter(|_| answer.weighs) {
@@ -106,12 +117,17 @@ impl Contender {
     fn infer(
         &self,
         options: &Options,
-        settings: &Settings,
+        simulated: &Simulated,
         data: &Arc<Dataset>,
         repeat: usize,
     ) -> Result<Answer, Fault> {
         let seed = Some(options.seed.unwrap_or_default().wrapping_add(repeat as u64));
-        let mut findings = Analysis::new(data.clone(), &Options { seed, ..options.clone() })?.plan.run_here()?;
+        let (options, settings) = (&Options { seed, ..options.clone() }, &simulated.settings);
+        let analysis = match self.reading.subjects {
+            true => Analysis::of_subjects(&subjects(simulated)?, options)?,
+            false => Analysis::new(data.clone(), options)?,
+        };
+        let mut findings = analysis.plan.run_here()?;
         if let Some(pair) = self.variables(settings) {
             rescore(&mut findings, pair);
         }
@@ -139,6 +155,14 @@ impl Contender {
             _ => None,
         }
     }
+}
+
+fn subjects(simulated: &Simulated) -> Result<Vec<Subject>> {
+    let subject = |(trial, number): (_, usize)| {
+        let data = Dataset::new(&simulated.series.part(&[trial]), &simulated.grouping)?.into();
+        Ok(Subject { name: number.to_string(), data, ..Subject::default() })
+    };
+    simulated.series.trials().into_iter().zip(1..).map(subject).collect()
 }
 
 /// Gives each link the score and strength of one pair of its nodes' variables.

@@ -21,12 +21,8 @@ pub(crate) fn join(mut parts: Vec<Part>, titles: &[String], options: &SeriesOpti
     if parts.len() <= 1 {
         return parts.pop().map(|part| part.series).ok_or_else(|| whole(Problem::unsuitable("no series was given")));
     }
-    let headings =
-        Vec::from_iter(parts.iter().flat_map(|part| &part.headings).collect::<HashSet<_>>().into_iter().cloned());
-    [&options.select, &options.exclude]
-        .iter()
-        .try_for_each(|lists| select(&headings, lists, false).map(drop))
-        .map_err(whole)?;
+    check_picks(&parts, options).map_err(whole)?;
+    let texts = parts.iter().flat_map(|part| part.series.texts.clone()).collect();
     let names = |part: &Part| HashSet::<String>::from_iter(part.series.names.iter().cloned());
     let differing = parts.iter().position(|part| names(part) != names(&parts[0]));
     let is_timed = |part: &Part| part.times.is_some() && part.series.trial_starts.len() == 1;
@@ -53,7 +49,20 @@ pub(crate) fn join(mut parts: Vec<Part>, titles: &[String], options: &SeriesOpti
     };
     series.warnings.splice(0..0, warnings);
     series.notes.splice(0..0, notes);
-    Ok(series)
+    Ok(Series { texts, ..series })
+}
+
+/// The parts as series of their own.
+pub(crate) fn apart(parts: Vec<Part>, titles: &[String], options: &SeriesOptions) -> Result<Vec<Series>, Error> {
+    check_picks(&parts, options).map_err(|problem| Error { file: Some(list_names(titles)), problem })?;
+    Ok(parts.into_iter().map(|part| part.series).collect())
+}
+
+/// A name need only be in one of the parts.
+fn check_picks(parts: &[Part], options: &SeriesOptions) -> Result<(), Problem> {
+    let headings =
+        Vec::from_iter(parts.iter().flat_map(|part| &part.headings).collect::<HashSet<_>>().into_iter().cloned());
+    [&options.select, &options.exclude].iter().try_for_each(|lists| select(&headings, lists, false).map(drop))
 }
 
 /// Durations and times of day count from 1970 as dates do, but stay within its first weeks.
@@ -106,7 +115,8 @@ fn as_trials(parts: Vec<Series>, titles: &[String]) -> Result<Series, Problem> {
         Matrix::from_vec(rows, names.len(), values),
         vec![format!("the {} parts have the same columns, and are trials", parts.len())],
     );
-    Ok(Series { values, names, trial_starts, jumps, interval: timed.interval, step: timed.step, warnings, notes })
+    let (interval, step) = (timed.interval, timed.step);
+    Ok(Series { trial_starts, jumps, interval, step, warnings, notes, ..Series::new(names, values)? })
 }
 
 /// Files that each have the same one variable give it their own names.

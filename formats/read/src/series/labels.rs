@@ -1,7 +1,7 @@
 //! Cells of text among numbers.
 
 use crate::limits;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -42,6 +42,11 @@ impl Labels {
     /// Of a label or a number.
     pub fn text(&self, cell: f64) -> String {
         self.texts().get(&cell.to_bits()).cloned().unwrap_or_else(|| cell.to_string())
+    }
+
+    /// By their bits.
+    pub fn all(&self) -> BTreeMap<u64, String> {
+        self.texts().clone().into_iter().collect()
     }
 
     fn texts(&self) -> MutexGuard<'_, HashMap<u64, String>> {

@@ -19,7 +19,7 @@ mod spacing;
 mod words;
 
 pub(crate) use covariates::encode;
-pub(crate) use join::join;
+pub(crate) use join::{apart, join};
 pub use options::{Axis, SeriesOptions};
 pub use sources::{Cells, Given, Variable};
 
@@ -94,6 +94,7 @@ fn assemble(mut columns: Columns, options: &SeriesOptions) -> Result<Part, Probl
     names.extend(clock.map(|_| "\0".to_owned()));
 
     let Roles { variables, notes, warnings, .. } = roles;
+    let texts = if options.covariates.is_empty() { Default::default() } else { columns.labels.all() };
     let values = if variables.is_sorted_by(|a, b| a < b) {
         let unused = Vec::from_iter((0..columns.names.len()).filter(|column| variables.binary_search(column).is_err()));
         columns.values.remove_columns_at(&unused)
@@ -104,6 +105,7 @@ fn assemble(mut columns: Columns, options: &SeriesOptions) -> Result<Part, Probl
     };
     let mut series = seams.apply(Series::new(names, values)?)?;
     (series.warnings, series.notes) = ([columns.warnings, warnings].concat(), [columns.notes, notes].concat());
+    series.texts = texts;
     let times = clock.map(|column| {
         series.names.pop();
         let values = series.column(series.names.len()).to_vec();

@@ -40,7 +40,7 @@ impl Roles {
         let mut roles = Self { open: (0..columns.names.len()).filter(is_open).collect(), ..Self::default() };
         let given = |option: &Option<String>| option.clone().filter(|name| !columns.served.contains(name));
         let (trial, time) = (given(&options.trial_column), given(&options.time_column));
-        roles.find_trials(columns, trial.as_deref())?;
+        roles.find_trials(columns, trial.as_deref(), &picks)?;
         // A covariate such as the hour or a dose may look like a clock, but is one only if it is called so.
         let is_time = |name: &String| words::is_time(name) || time.as_ref() == Some(name);
         roles.open.retain(|column| !picks.covariates.contains(column) || is_time(&columns.names[*column]));
@@ -104,7 +104,7 @@ impl Roles {
         Ok(())
     }
 
-    fn find_trials(&mut self, columns: &Columns, chosen: Option<&str>) -> Result<(), Problem> {
+    fn find_trials(&mut self, columns: &Columns, chosen: Option<&str>, picks: &Picks) -> Result<(), Problem> {
         let names = &columns.names;
         let marks_trials = |&column: &usize| {
             let (name, values) = (&names[column], columns.column(column));
@@ -131,7 +131,8 @@ impl Roles {
                 let cause = format!("{name} changes on most rows; sort the rows by trial, or give --trial-column none");
                 return Err(Problem::Unsuitable(cause));
             }
-            self.mark_trials(columns, column, starts, chosen.is_none() && !words::is_trial(&names[column]));
+            let is_guess = chosen.is_none() && !words::is_trial(&names[column]) && !picks.covariates.contains(&column);
+            self.mark_trials(columns, column, starts, is_guess);
         }
         Ok(())
     }

@@ -26,7 +26,8 @@ fn a_plain_code_is_a_gap_and_is_reported() {
 
 #[test]
 fn a_value_among_its_like_is_no_code() {
-    let cases: [(&str, fn(usize) -> f64); 5] = [
+    type Values = fn(usize) -> f64;
+    let cases: [(&str, Values); 5] = [
         ("99", |row| 50.0 + 45.0 * wobble(row)),
         ("-999", |row| 2000.0 * wobble(row)),
         ("32767", |row| 32_000.0 * wobble(row)),

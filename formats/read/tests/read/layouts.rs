@@ -36,7 +36,12 @@ fn only_the_last_comment_can_hold_names() {
 #[test]
 fn a_remark_at_the_end_of_a_row_is_dropped() {
     let line = |row: usize| {
-        format!("{}\t{}{}", 0.01 * row as f64, three(row, "\t"), if row % 15 == 0 { "\t#* stimulus" } else { "" })
+        format!(
+            "{}\t{}{}",
+            0.01 * row as f64,
+            three(row, "\t"),
+            if row.is_multiple_of(15) { "\t#* stimulus" } else { "" }
+        )
     };
     assert_read(&table("a b c\n", 40, |row| three(row, " ") + if row == 7 { " #2 dose 5" } else { "" }), "a b c");
     assert_read(&table("Interval=\t0.01 s\nChannelTitle=\ta\tb\tc\n", 40, line), "a b c");

@@ -165,7 +165,8 @@ fn columns_in_memory_follow_the_rules_of_a_file() {
     });
     let text =
         table("trial,time,x,y\n", 12, |row| Vec::from_iter(values.row(row).iter().map(f64::to_string)).join(","));
-    let given = |names, values, line| reslink_read::series_from(vec![Given::Matrix(names, values)], &options(line));
+    let given =
+        |names, values, line| reslink_read::Sources::Given(vec![Given::Matrix(names, values)]).joined(&options(line));
     let in_memory = |values, line| given(Some(names("trial time x y")), values, line).unwrap();
     let in_file = |line| Series { notes: in_memory(values.clone(), line).notes, ..series(&text, line).unwrap() };
     assert_eq!(in_memory(values.clone(), "--select y,x"), in_file("--select y,x"));

@@ -5,7 +5,7 @@ mod methods;
 
 use reslink_common::{Cell, Table};
 use reslink_inference::evaluation::Point;
-use reslink_inference::{Findings, Link, SameStep};
+use reslink_inference::{Findings, Link, SameStep, Support};
 use reslink_job::Inferred;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -25,6 +25,9 @@ struct Links<'a> {
     target: Vec<usize>,
     score: Vec<Option<f32>>,
     strength: Vec<Option<f32>>,
+    low: Vec<Option<f32>>,
+    high: Vec<Option<f32>>,
+    subjects: Vec<Option<Support>>,
     lag: Vec<Option<usize>>,
     p: Vec<Option<f64>>,
     q: Vec<Option<f64>>,
@@ -50,6 +53,9 @@ pub(crate) fn report(inferred: &Inferred, summary: &Map<String, Value>) -> Vec<u
         target: shown.iter().map(|link| link.target).collect(),
         score: single(|link| link.score),
         strength: single(|link| link.strength),
+        low: single(|link| Some(link.interval?[0])),
+        high: single(|link| Some(link.interval?[1])),
+        subjects: shown.iter().map(|link| link.subjects).collect(),
         lag: shown.iter().map(|link| link.lag).collect(),
         p: shown.iter().map(|link| link.p).collect(),
         q: shown.iter().map(|link| link.q).collect(),

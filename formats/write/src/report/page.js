@@ -8,6 +8,12 @@ const columns = {
   source: (link) => names[links.source[link]],
   target: (link) => names[links.target[link]],
   ...Object.fromEntries(["score", "strength", "lag", "p", "q"].map((name) => [name, (link) => links[name][link]])),
+  ...(links.low.some((low) => low != null) ? { low: (link) => links.low[link], high: (link) => links.high[link] } : {}),
+  ...(links.subjects.some(Boolean) ? {
+    subjects: (link) => links.subjects[link].recorded,
+    "significant in": (link) => links.subjects[link].significant,
+    "signs agree": (link) => links.subjects[link].sign_agreement,
+  } : {}),
   ...(links.truth.length ? { truth: (link) => ({ true: "link", false: "none" })[links.truth[link]] } : {}),
   ...(links.explained_by.some(Boolean) ? { "explained by": (link) => links.explained_by[link] } : {}),
   ...(links.note.some(Boolean) ? { note: (link) => links.note[link] } : {}),

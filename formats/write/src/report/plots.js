@@ -3,6 +3,8 @@
 const MOST_ARROWS = 1500;
 const shorten = (name) => (name.length > 12 ? `${name.slice(0, 11)}…` : name);
 
+const lacksSign = (links, link) => links.strength[link] == null || (links.low[link] != null && links.low[link] <= 0 && links.high[link] >= 0);
+
 function drawNetwork(names, links, passing, choose) {
   const size = 560, radius = 205, font = Math.min(13, 1250 / names.length), dot = Math.min(6, 400 / names.length);
   const angle = (node) => (2 * Math.PI * node) / names.length - Math.PI / 2;
@@ -15,7 +17,8 @@ function drawNetwork(names, links, passing, choose) {
     const bend = [0, 1].map((axis) => 0.3 * (from[axis] + to[axis]) + 0.4 * place(0, 0)[axis] + 0.07 * aside[axis]);
     const heading = Math.atan2(to[1] - bend[1], to[0] - bend[0]), head = 4 + 7 * weight;
     const barb = (turn) => [to[0] - head * Math.cos(heading + turn), to[1] - head * Math.sin(heading + turn)];
-    const negative = links.strength[link] < 0, colour = links.strength[link] == null ? GREY : negative ? ORANGE : BLUE;
+    const unsigned = lacksSign(links, link), negative = !unsigned && links.strength[link] < 0;
+    const colour = unsigned ? GREY : negative ? ORANGE : BLUE;
     const width = 0.3 + weight * (2.2 - (1.7 * rank) / drawn.length);
     return svg("g", { click: () => choose(link), cursor: "pointer", opacity: 0.45 + 0.35 * weight },
       svg("title", {}, `${names[links.source[link]]} → ${names[links.target[link]]}`),
@@ -29,7 +32,8 @@ function drawNetwork(names, links, passing, choose) {
     return [svg("circle", { cx, cy, r: dot }, svg("title", {}, name)), label(0, font / 3, shorten(name), look)];
   });
   const signed = drawn.some((link) => links.strength[link] != null);
-  const key = signed ? legend(["positive", { stroke: BLUE }], ["negative", { stroke: ORANGE, "stroke-dasharray": "6 3" }]) : [];
+  const open = drawn.some((link) => lacksSign(links, link)) ? [["no clear sign", { stroke: GREY }]] : [];
+  const key = signed ? legend(["positive", { stroke: BLUE }], ["negative", { stroke: ORANGE, "stroke-dasharray": "6 3" }], ...open) : [];
   const which = passing.length > drawn.length ? `The best ${drawn.length} links` : "Links";
   showFigure("network", canvas(size, size, key, arrows.reverse(), nodes), `${which} that meet the threshold; thicker is a higher score.`);
 }

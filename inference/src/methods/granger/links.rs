@@ -2,6 +2,7 @@ use super::contrast::{Contrast, FTest};
 use super::model::{Model, Shared};
 use crate::lagged::{Samples, Term, covariate_terms, terms};
 use crate::linear::{Persistence, TOO_MANY_GAPS, is_smooth, needed_terms};
+use crate::method::Workings;
 use crate::significance::{Null, SourceSurrogates, USUAL_PARENTS, drawing_seconds, expected_surrogates, flip_blocks};
 use crate::{Error, Estimate, Estimates, Evidence, Result, Study};
 use reslink_common::{Matrix, Table};
@@ -131,6 +132,8 @@ impl Stage for Granger {
                 let largest = contrast.coefficients.iamax_full();
                 let lag = lagged[largest.0].lag;
                 (estimate.lag, estimate.strength) = (Some(lag), Some(contrast.coefficients[largest]));
+                let choices = contrast.coefficients.len();
+                estimate.interval = model.coefficient(&contrast, largest).map(|found| found.interval(choices));
                 estimate.score = Some(contrast.causality(&contrast.source));
                 let recorded = samples.recorded(&self.study.gaps, &terms(self.variables(source), lag..=lag));
                 (estimate.rows, part.freedom) = (Some(recorded.count()), model.freedom(Some(&contrast.source)));
@@ -168,6 +171,7 @@ impl Stage for Granger {
             tables: vec![models],
             warnings: self.remarks(&smooth.map(|(node, _)| &node.name).collect::<Vec<_>>()),
             account: self.account(deflated, persistent),
+            workings: Workings { order: Some(self.order()), pairwise: self.pairwise, ..Workings::default() },
             ..Estimates::default()
         })
     }

@@ -3,6 +3,7 @@
 use super::contrast::Contrast;
 use crate::lagged::{Samples, Term};
 use crate::linear::{Basis, add_combinations, inner};
+use crate::significance::Measurement;
 use reslink_common::Matrix;
 use std::collections::HashMap;
 
@@ -80,6 +81,18 @@ impl<'a> Model<'a> {
             coefficients: inner(&added, &self.target) / rows as f64,
             dual: Some(added),
         }
+    }
+
+    /// The coefficient of `contrast` for one term and one variable of the target.
+    pub fn coefficient(&self, contrast: &Contrast, (term, variable): (usize, usize)) -> Option<Measurement> {
+        let (rows, residual) = (self.target.nrows() as f64, self.residual.columns(variable, 1).into_owned());
+        let (dual, residual) = match &contrast.dual {
+            Some(dual) => (dual.column(term) / rows, residual),
+            None => (contrast.source.dual().column(term).into_owned(), contrast.source.residual(residual)),
+        };
+        let leverage = 1.0 - self.freedom(Some(&contrast.source)) as f64 / rows;
+        let slope = Measurement::slope(dual.as_slice(), residual.as_slice(), leverage)?.times(dual.norm_squared());
+        Some(Measurement { value: contrast.coefficients[(term, variable)], ..slope })
     }
 
     fn pairwise(&self, columns: Matrix) -> Basis {

@@ -47,8 +47,8 @@ pub struct Options {
     /// States dropped at the start of each trial and after each gap
     #[arg(long, value_name = "ROWS")]
     pub washout: Option<usize>,
-    /// Average the Jacobian over this many last rows; 0 means all
-    #[arg(long, value_name = "ROWS")]
+    /// Average the Jacobian over this many last rows; 0 means all. It comes from the `--window` that all methods share
+    #[arg(skip)]
     pub window: Option<usize>,
     /// Bring each variable to mean 0 and deviation 1 [default: true without a preset]
     #[arg(long, value_name = "true|false")]

@@ -1,8 +1,8 @@
 //! The search for long delays: which variable, how far back, agrees with what a model has left unexplained?
 
-use super::chi_squared::neg_log_p;
 use super::ground::Ground;
 use super::probes::INSTANT;
+use crate::significance::chi_squared::neg_log_p;
 use reslink_common::Matrix;
 use reslink_numerics::vectors::dot;
 use reslink_numerics::{product, view};

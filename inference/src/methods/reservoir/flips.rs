@@ -1,9 +1,9 @@
 //! The test of a link: do its probes agree with the residual more than they do once blocks of it change sign?
 
-use super::chi_squared::{neg_log_p, root_quantile};
 use super::constants::CONSTANTS;
 use super::pool::SINGULAR;
 use super::sweep::BlockSums;
+use crate::significance::chi_squared::{neg_log_p, root_quantile};
 use crate::significance::fill_signs;
 use crate::{Evidence, Result, Study};
 use reslink_common::Matrix;

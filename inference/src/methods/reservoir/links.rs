@@ -4,11 +4,13 @@ use super::association::MEASURES;
 use super::set_up::{Fitted, SetUp};
 use super::verdicts::Verdicts;
 use super::{account, diagnostics, target};
+use crate::method::Workings;
 use crate::significance::Null;
 use crate::{Estimates, Lags, Prepared, Result, Study};
 use reslink_common::Matrix;
 use reslink_tasks::{Cost, Fault, Plan, Stage};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// The method has no options of its own: it takes its sizes from the data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -86,6 +88,21 @@ impl Stage for Links {
             variable_links: Vec::new(),
             same_step: verdicts.same_step,
             links: verdicts.links,
+            workings: Workings {
+                residuals: residuals(study, parts),
+                effects: Some(verdicts.effects),
+                ..Workings::default()
+            },
         })
     }
+}
+
+/// A variable that has no model, or whose residuals were not kept, has none.
+fn residuals(study: &Study, parts: Vec<target::Part>) -> Arc<[Vec<f32>]> {
+    let nodes = study.recording.nodes.iter().zip(parts);
+    nodes
+        .flat_map(|(node, part)| {
+            part.residuals.into_iter().chain(std::iter::repeat(Vec::new())).take(node.variables.len())
+        })
+        .collect()
 }

@@ -9,10 +9,10 @@
 
 mod account;
 mod association;
-mod chi_squared;
 mod constants;
 mod delays;
 mod diagnostics;
+mod effects;
 mod features;
 mod flips;
 mod ground;
@@ -35,6 +35,7 @@ mod terms;
 mod verdicts;
 mod window;
 
+pub(crate) use effects::{Effects, Share, direct_in_group};
 pub use links::Options;
 pub(crate) use links::prepare;
 pub(crate) use scout::scout_lags;

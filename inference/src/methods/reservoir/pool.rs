@@ -1,8 +1,9 @@
 //! Weighted least squares on any subset of the columns that have been considered for one target.
 
-use super::chi_squared::neg_log_p;
 use super::ground::Ground;
 use super::terms::{JITTER, Term};
+use crate::significance::Measurement;
+use crate::significance::chi_squared::neg_log_p;
 use crate::{Error, Result};
 use reslink_common::Matrix;
 use reslink_numerics::vectors::{dot, subtract};
@@ -148,18 +149,33 @@ impl<'a> Pool<'a> {
         }
     }
 
-    /// The coefficient that a weighted column would get if it joined the fit, and the -log p of that. Both are 0 if the
-    /// fit already holds it.
-    pub fn slope(&self, residuals: &Residuals, column: &[f64]) -> (f64, f64) {
+    /// The coefficient that a weighted column would get if it joined the fit. There is none if the fit already holds it.
+    pub fn slope(&self, residuals: &Residuals, mut column: Vec<f64>) -> Option<Measurement> {
+        let whole = dot(&column, &column);
+        self.partial_out(&residuals.fit, &mut column);
+        let leverage = residuals.fit.columns.len() as f64 / self.rows as f64;
+        let slope = Measurement::slope(&column, &residuals.values, leverage)?;
+        (dot(&column, &column) > SINGULAR * whole).then(|| slope.times(self.lengths[TARGET]))
+    }
+
+    /// The -log p of that coefficient, or 0.
+    pub fn neg_log_p_of_slope(&self, residuals: &Residuals, column: &[f64]) -> f64 {
         let fit = &residuals.fit;
         let mut explained = self.products_with(fit, column);
         fit.factor.solve_lower(view_mut(&mut explained));
         let (whole, shared) = (dot(column, column), dot(column, &residuals.values));
         let left = whole - explained.norm_squared();
         if left <= SINGULAR * whole {
-            return (0.0, 0.0);
+            0.0
+        } else {
+            neg_log_p(fit.freedom * shared * shared / left / fit.unexplained, 1)
         }
-        (self.lengths[TARGET] * shared / left, neg_log_p(fit.freedom * shared * shared / left / fit.unexplained, 1))
+    }
+
+    /// In the units of the target, and NaN in the rows that are not fitted.
+    pub fn unweighted(&self, residuals: &Residuals) -> Vec<f32> {
+        let plain = |(value, &weight): (&f64, &f64)| if weight > 0.0 { value / weight } else { f64::NAN };
+        residuals.values.iter().zip(&self.weights).map(|row| (self.lengths[TARGET] * plain(row)) as f32).collect()
     }
 
     fn products_with(&self, fit: &Fit, column: &[f64]) -> Matrix {

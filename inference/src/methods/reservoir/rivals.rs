@@ -10,11 +10,11 @@
 //! unlinked pairs show that a rival is absent. The variance does not shrink as the rows grow, and so more data bring
 //! no more false links.
 
-use super::chi_squared::two_tails;
 use super::constants::CONSTANTS;
+use super::effects::Effects;
 use super::same_step::Pair;
 use super::size::Size;
-use reslink_common::Matrix;
+use crate::significance::chi_squared::two_tails;
 use reslink_numerics::vectors::quantile;
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
@@ -54,16 +54,6 @@ impl Rival {
     const THROUGH_DRIVERS: [Self; 3] = [Self::Path, Self::Resemblance, Self::ModelError];
 }
 
-/// What was measured of every ordered pair of nodes.
-pub(super) struct Effects {
-    pub nodes: usize,
-    /// At `source * nodes + target`, and 0 where nothing was measured.
-    pub sizes: Vec<Size>,
-    pub same_step: Vec<Pair>,
-    /// The mean absolute correlation of two nodes' values.
-    pub correlations: Matrix,
-}
-
 pub(super) struct Rivals<'a> {
     effects: &'a Effects,
     /// For each node: its clear drivers and its clear targets, the strongest first.
@@ -84,6 +74,25 @@ pub(super) struct Verdict {
     pub p: f64,
     /// The rival that adds the most, and the third node that it acts through.
     pub likeliest: (Rival, Option<usize>),
+}
+
+impl Verdict {
+    /// The likeliest rival.
+    pub fn in_words<'a>(&self, name: impl Fn(usize) -> &'a str) -> String {
+        let (rival, through) = (self.likeliest.0, self.likeliest.1.map_or("", name));
+        match rival {
+            Rival::Path => format!("the path through {through}"),
+            Rival::Resemblance => format!("the source's resemblance to {through}"),
+            Rival::Reverse if through.is_empty() => {
+                "the opposite effect, through noise, a filter or a hidden driver".to_owned()
+            }
+            Rival::Reverse => format!("the opposite path through {through}"),
+            Rival::CommonCause => "a cause that moves these and other nodes".to_owned(),
+            Rival::Crosstalk => "crosstalk, or a cause that moves these two".to_owned(),
+            Rival::ModelError => format!("the error in the fitted effect of {through}"),
+            Rival::Background => "hidden drivers or measurement noise".to_owned(),
+        }
+    }
 }
 
 /// One rival's squared product for one pair, and the third node that has the largest part in it.
@@ -182,22 +191,6 @@ impl<'a> Rivals<'a> {
 
 fn largest(products: impl Iterator<Item = Product>) -> Product {
     products.fold((0.0, None), |most, product| if product.0 > most.0 { product } else { most })
-}
-
-impl Effects {
-    fn size(&self, source: usize, target: usize) -> Size {
-        self.sizes[source * self.nodes + target]
-    }
-
-    pub fn pair(&self, a: usize, b: usize) -> Pair {
-        self.same_step[a * self.nodes + b]
-    }
-
-    /// The squared same-step partial correlation, or 0 if it is not clear.
-    fn mixing(&self, a: usize, b: usize) -> f64 {
-        let partial = self.pair(a, b).partial;
-        if partial.z > CONSTANTS.clear_effect { partial.r.powi(2) } else { 0.0 }
-    }
 }
 
 /// The rivals' coefficients, up to `most`, and the last step's log likelihood. They come by expectation-maximisation from

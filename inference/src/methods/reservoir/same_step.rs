@@ -1,9 +1,10 @@
 //! Nodes that move together within a row: the dependence among the innovations that their models leave.
 
-use super::chi_squared::{neg_log_p, two_tails};
 use super::constants::CONSTANTS;
 use super::flips::MOST_BLOCKS;
 use crate::Result;
+use crate::significance::Measurement;
+use crate::significance::chi_squared::{neg_log_p, two_tails};
 use reslink_common::{Matrix, Recording};
 use reslink_numerics::vectors::dot;
 use reslink_numerics::{Cholesky, gram, product, view};
@@ -23,6 +24,11 @@ impl Correlation {
     /// Its size, less what chance alone would give.
     pub fn beyond_chance(self) -> f64 {
         if self.z > 1.0 { self.r.abs() * (1.0 - self.z.powi(-2)).sqrt() } else { 0.0 }
+    }
+
+    pub fn interval(self) -> [f64; 2] {
+        let error = self.r.abs() / self.z;
+        Measurement { value: self.r, error, freedom: MOST_BLOCKS as f64 }.interval(1).map(|end| end.clamp(-1.0, 1.0))
     }
 }
 

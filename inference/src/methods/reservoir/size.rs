@@ -1,5 +1,5 @@
-use super::chi_squared::normal_deviate;
 use super::constants::CONSTANTS;
+use crate::significance::chi_squared::normal_deviate;
 use serde::{Deserialize, Serialize};
 
 /// How large an effect is, and how sure, in terms that any kind of effect has.

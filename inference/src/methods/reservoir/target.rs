@@ -24,6 +24,8 @@ pub(super) struct Part {
     pub skills: Vec<Skill>,
     /// For each of them too: the weighted residuals of its model, with 0 in the rows that were not fitted.
     pub innovations: Vec<Vec<f32>>,
+    /// The same without weights, if the study compares rows.
+    pub residuals: Vec<Vec<f32>>,
     pub noise_is_shared: bool,
 }
 
@@ -48,6 +50,7 @@ pub(super) struct Measured {
     /// With or without the shared noise, whichever is less.
     pub size: Size,
     pub strength: f64,
+    pub interval: Option<[f64; 2]>,
     pub lag: usize,
     /// The fitted rows in which the source was recorded.
     pub rows: usize,
@@ -71,7 +74,7 @@ pub(super) fn examine(ground: &Ground, study: &Study, target: usize) -> Result<P
     let sources: Vec<usize> = (0..nodes.len()).filter(|&source| source != target).collect();
     let mut tests: Vec<LinkTest> = sources.iter().map(|_| LinkTest::new()).collect();
     let mut effects = vec![Measured { prediction: f64::NEG_INFINITY, ..Measured::default() }; sources.len()];
-    let (mut skills, mut innovations) = (Vec::new(), Vec::new());
+    let (mut skills, mut innovations, mut residuals) = (Vec::new(), Vec::new(), Vec::new());
     for variable in nodes[target].variables.clone() {
         let (model, probed) = Model::build(ground, variable, nodes[target].variables.clone(), blocks)?;
         let whole = NullModel::whole(&model, probed)?;
@@ -80,18 +83,20 @@ pub(super) fn examine(ground: &Ground, study: &Study, target: usize) -> Result<P
             let is_parent = model.terms.iter().any(|term| term.factor_in(source).is_some());
             let without = is_parent.then(|| NullModel::without(&model, source)).transpose()?;
             for variable in source.clone().filter(|&variable| ground.usable[variable]) {
-                let measured = without.as_ref().unwrap_or(&whole).measure(variable, link)?;
+                let measured =
+                    without.as_ref().unwrap_or(&whole).measure(variable, source.len() * model.node.len(), link)?;
                 let size = if measured.size.z >= effect.size.z { measured.size } else { effect.size };
                 *effect = Measured { size, ..if measured.prediction > effect.prediction { measured } else { *effect } };
             }
         }
         innovations.push(whole.plain.residuals.values.iter().map(|&value| value as f32).collect());
+        residuals.extend(study.compares.then(|| model.pool.unweighted(&whole.plain.residuals)));
         skills.push(Skill::of(&model)?);
     }
     let evidence = flips::evidence(&tests, blocks, study)?;
     let links = sources.into_iter().zip(effects).zip(evidence);
     let links = links.map(|((source, effect), evidence)| Incoming { source, effect, evidence });
-    Ok(Part { links: links.collect(), skills, innovations, noise_is_shared: ground.shared_noise.is_some() })
+    Ok(Part { links: links.collect(), skills, innovations, residuals, noise_is_shared: ground.shared_noise.is_some() })
 }
 
 /// A target's model without one node.
@@ -126,8 +131,9 @@ impl<'a> NullModel<'a> {
         Self { model, terms, plain: model.guard(plain), without_noise: without_noise.map(|probed| model.guard(probed)) }
     }
 
-    /// Measures the effect of the variable `source`, and adds its tests to `link`.
-    fn measure(&self, source: usize, link: &mut LinkTest) -> Result<Measured> {
+    /// Measures the effect of the variable `source`, and adds its tests to `link`, whose nodes have so many
+    /// `variable_pairs`.
+    fn measure(&self, source: usize, variable_pairs: usize, link: &mut LinkTest) -> Result<Measured> {
         let (model, only) = (self.model, source..source + 1);
         let used: Vec<&Term> = model.terms.iter().filter(|term| term.factor_in(&only).is_some()).collect();
         let tests = self.tests(&self.plain, source, &used);
@@ -142,11 +148,14 @@ impl<'a> NullModel<'a> {
             true => model.ground.window.first + sums.best_lag(source, model.ground.window.near),
             false => self.earliest_notable_lag(&used, &only)?,
         };
-        let slope = |factor| model.pool.slope(residuals, &self.columns(&[Term(factor, None)]));
-        let strength = slope(Factor::new(source, lag, VALUE)).0;
-        let slow =
-            slope(Factor { span: CONSTANTS.slow_span, ..Factor::new(source, model.ground.window.first, VALUE) }).1;
-        Ok(Measured { prediction, slow, plain, size, strength, lag, rows: self.rows_with(source, lag) })
+        let column = |factor| self.columns(&[Term(factor, None)]);
+        let slope = model.pool.slope(residuals, column(Factor::new(source, lag, VALUE)));
+        let choices = model.ground.window.near * variable_pairs;
+        let (strength, interval) = (slope.map_or(0.0, |slope| slope.value), slope.map(|slope| slope.interval(choices)));
+        let running_mean =
+            Factor { span: CONSTANTS.slow_span, ..Factor::new(source, model.ground.window.first, VALUE) };
+        let slow = model.pool.neg_log_p_of_slope(residuals, &column(running_mean));
+        Ok(Measured { prediction, slow, plain, size, strength, interval, lag, rows: self.rows_with(source, lag) })
     }
 
     /// Of a source that has these `tests`, and the terms `used` in the whole model.

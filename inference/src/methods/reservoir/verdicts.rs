@@ -2,13 +2,15 @@
 
 use super::association::of_nodes;
 use super::constants::CONSTANTS;
+use super::effects::Effects;
 use super::ranking::{evidence, hub_terms, inflation, likeness};
-use super::rivals::{Effects, Rival, Rivals, Verdict};
+use super::rivals::{Rival, Rivals, Verdict};
 use super::same_step::{Dependence, Pair};
 use super::size::Size;
 use super::target::{Incoming, Part};
 use crate::{Direct, Estimate, Evidence, Lags, Result, SameStep, Study};
 use reslink_common::{Matrix, Recording};
+use std::sync::Arc;
 
 /// A rival is reported as present when it accounts for a pair with a smaller predictive p-value than this.
 const NOTABLE_P: f64 = 1e-4;
@@ -23,13 +25,14 @@ pub(super) struct Verdicts {
     /// Source by target.
     pub variances: Matrix,
     pub hub_terms: Matrix,
+    pub effects: Arc<Effects>,
 }
 
 impl Verdicts {
     pub fn new(study: &Study, parts: &[Part], correlation: &Matrix, association: &Matrix) -> Result<Self> {
         let nodes = parts.len();
         let dependence = Dependence::new(&study.recording, innovations(&study.recording, parts))?;
-        let effects = effects(parts, &dependence, of_nodes(correlation, &study.recording.nodes));
+        let effects = Arc::new(effects(parts, &dependence, of_nodes(correlation, &study.recording.nodes)));
         let (rivals, mut unexplained) = (Rivals::fit(&effects), Vec::new());
         let (mut links, mut variances, mut present) = (Vec::new(), Matrix::from_element(nodes, nodes, 1.0), Vec::new());
         for (target, part) in parts.iter().enumerate() {
@@ -65,7 +68,16 @@ impl Verdicts {
         }
 
         let deviations = rivals.deviations().into();
-        let mut verdicts = Self { links, same_step: Vec::new(), inflation, deviations, present, variances, hub_terms };
+        let mut verdicts = Self {
+            links,
+            same_step: Vec::new(),
+            inflation,
+            deviations,
+            present,
+            variances,
+            hub_terms,
+            effects: effects.clone(),
+        };
         if study.testing.surrogates > 0 {
             verdicts.add_same_step(study, &dependence, &effects, &Vec::from_iter(modelled_pairs(parts)));
         }
@@ -98,6 +110,7 @@ impl Verdicts {
                     link.score = link.score.map(|lagged| lagged + evidence(-p.ln(), self.inflation));
                     (link.direct, link.lag, link.strength) =
                         (Some(Direct { p, rival: None, same_step: true }), Some(0), Some(pair.strength));
+                    link.interval = Some(effects.pair(a, b).partial.interval());
                 }
             }
             self.same_step.push(pair);
@@ -156,22 +169,7 @@ fn unrecorded(source: usize, target: usize) -> Estimate {
 /// Its score is as yet the -log p of prediction.
 fn estimate(study: &Study, link: &Incoming, target: usize, verdict: &Verdict) -> Estimate {
     let (source, effect) = (link.source, link.effect);
-    let in_words = || {
-        let (rival, through) = verdict.likeliest;
-        let through = through.map_or("", |node| &study.recording.nodes[node].name);
-        match rival {
-            Rival::Path => format!("the path through {through}"),
-            Rival::Resemblance => format!("the source's resemblance to {through}"),
-            Rival::Reverse if through.is_empty() => {
-                "the opposite effect, through noise, a filter or a hidden driver".to_owned()
-            }
-            Rival::Reverse => format!("the opposite path through {through}"),
-            Rival::CommonCause => "a cause that moves these and other nodes".to_owned(),
-            Rival::Crosstalk => "crosstalk, or a cause that moves these two".to_owned(),
-            Rival::ModelError => format!("the error in the fitted effect of {through}"),
-            Rival::Background => "hidden drivers or measurement noise".to_owned(),
-        }
-    };
+    let in_words = || verdict.in_words(|node| &study.recording.nodes[node].name);
     let direct =
         |predictive| Direct { p: verdict.p, rival: (predictive <= study.testing.fdr).then(in_words), same_step: false };
     Estimate {
@@ -179,6 +177,7 @@ fn estimate(study: &Study, link: &Incoming, target: usize, verdict: &Verdict) ->
         target,
         score: Some(effect.evidence()),
         strength: Some(effect.strength),
+        interval: effect.interval,
         lag: Some(effect.lag),
         rows: Some(effect.rows),
         direct: link.evidence.p().map(direct),

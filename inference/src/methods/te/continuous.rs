@@ -9,6 +9,7 @@ use super::symbols::{Counts, Symbols, quantile_edges};
 use crate::Study;
 use crate::lagged::{Samples, Term, covariate_terms, standardise, terms};
 use crate::linear::{self, Basis, Persistence, information, own_order};
+use crate::significance::Measurement;
 use crate::significance::{fill_signs, flip_blocks};
 use rand::RngExt;
 use reslink_common::{Matrix, Stream};
@@ -210,11 +211,16 @@ impl Measure for Conditioned<'_> {
     }
 
     /// The partial correlation, between single columns.
-    fn strength(&self, source: &[Term]) -> Option<f64> {
+    fn strength(&self, source: &[Term]) -> Option<Measurement> {
         let Kernel::Gaussian(conditions, target) = &self.kernel else { return None };
         let added = Basis::new(&conditions.residual(standardise(self.columns(source))));
-        let loadings = added.loadings(&target.directions);
-        (loadings.len() == 1).then(|| loadings[0])
+        if added.rank() * target.rank() != 1 {
+            return None;
+        }
+        let (x, y) = (added.directions.as_slice(), target.directions.as_slice());
+        let slope = Measurement::slope(x, y, conditions.rank() as f64 / x.len() as f64)?;
+        // A correlation's error falls further than a slope's as it nears 1.
+        Some(Measurement { error: slope.error * (1.0 - slope.value.powi(2)).max(0.0).sqrt(), ..slope })
     }
 }
 

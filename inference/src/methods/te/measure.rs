@@ -1,6 +1,7 @@
 //! What the tests and the search for parents need of an estimator.
 
 use crate::lagged::{Samples, Term};
+use crate::significance::Measurement;
 use reslink_common::{Matrix, Stream};
 
 /// A surrogate's information, from its random stream.
@@ -28,7 +29,7 @@ pub(super) trait Measure {
     fn conditional_null<'a>(&'a self, source: &[Term]) -> Sampler<'a>;
 
     /// A signed size of the effect, where the estimator has one.
-    fn strength(&self, _source: &[Term]) -> Option<f64> {
+    fn strength(&self, _source: &[Term]) -> Option<Measurement> {
         None
     }
 }

@@ -3,7 +3,7 @@
 use statrs::function::gamma::{gamma_ur, ln_gamma};
 
 /// Minus the logarithm of the chance of a statistic as large.
-pub(super) fn neg_log_p(statistic: f64, freedom: usize) -> f64 {
+pub(crate) fn neg_log_p(statistic: f64, freedom: usize) -> f64 {
     let (shape, x) = (freedom as f64 / 2.0, statistic / 2.0);
     if freedom == 0 || x.is_nan() || x < 1e-12 {
         0.0
@@ -15,14 +15,14 @@ pub(super) fn neg_log_p(statistic: f64, freedom: usize) -> f64 {
 }
 
 /// The square root of the statistic that is exceeded with a small `chance`, by Wilson and Hilferty's cube root.
-pub(super) fn root_quantile(chance: f64, freedom: usize) -> f64 {
+pub(crate) fn root_quantile(chance: f64, freedom: usize) -> f64 {
     let normal = statrs::function::erf::erfc_inv(2.0 * chance) * std::f64::consts::SQRT_2;
     let variance = 2.0 / (9.0 * freedom as f64);
     (freedom as f64 * (1.0 - variance + normal * variance.sqrt()).powi(3)).sqrt()
 }
 
 /// The z whose two tails have this -log p.
-pub(super) fn normal_deviate(neg_log_p: f64) -> f64 {
+pub(crate) fn normal_deviate(neg_log_p: f64) -> f64 {
     if neg_log_p < 500.0 {
         statrs::function::erf::erfc_inv((-neg_log_p.max(0.0)).exp()) * std::f64::consts::SQRT_2
     } else {
@@ -31,7 +31,7 @@ pub(super) fn normal_deviate(neg_log_p: f64) -> f64 {
 }
 
 /// The chance that a standard normal is further from 0 than `z`.
-pub(super) fn two_tails(z: f64) -> f64 {
+pub(crate) fn two_tails(z: f64) -> f64 {
     statrs::function::erf::erfc(z / std::f64::consts::SQRT_2).max(f64::MIN_POSITIVE)
 }
 

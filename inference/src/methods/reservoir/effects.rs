@@ -1,0 +1,85 @@
+//! The sizes of all pairs' effects, from which the rivals are judged.
+
+use super::constants::CONSTANTS;
+use super::rivals::Rivals;
+use super::same_step::{Correlation, Pair};
+use super::size::Size;
+use crate::Direct;
+use crate::significance::chi_squared::{neg_log_p, normal_deviate};
+use reslink_common::Matrix;
+
+/// What was measured of every ordered pair of nodes.
+#[derive(Debug)]
+pub(crate) struct Effects {
+    pub(super) nodes: usize,
+    /// At `source * nodes + target`, and 0 where nothing was measured.
+    pub(super) sizes: Vec<Size>,
+    pub(super) same_step: Vec<Pair>,
+    /// The mean absolute correlation of two nodes' values.
+    pub(super) correlations: Matrix,
+}
+
+impl Effects {
+    pub(super) fn size(&self, source: usize, target: usize) -> Size {
+        self.sizes[source * self.nodes + target]
+    }
+
+    pub(super) fn pair(&self, a: usize, b: usize) -> Pair {
+        self.same_step[a * self.nodes + b]
+    }
+
+    /// The squared same-step partial correlation, or 0 if it is not clear.
+    pub(super) fn mixing(&self, a: usize, b: usize) -> f64 {
+        let partial = self.pair(a, b).partial;
+        if partial.z > CONSTANTS.clear_effect { partial.r.powi(2) } else { 0.0 }
+    }
+}
+
+/// One subject's part in a group.
+pub(crate) struct Share<'a> {
+    pub effects: &'a Effects,
+    pub rows: usize,
+    /// For each node of the group, its place among the subject's.
+    pub places: Vec<Option<usize>>,
+}
+
+/// The test of each direct link in a group, at `source * nodes + target`. A rival is much the same in every subject,
+/// and so would pass any test that only asks whether they agree. It is therefore weighed against their pooled effects.
+pub(crate) fn direct_in_group(shares: &[Share], names: &[&str]) -> Vec<Option<Direct>> {
+    let (nodes, effects) = (names.len(), pooled(shares, names.len()));
+    let rivals = Rivals::fit(&effects);
+    let direct = |pair: usize| {
+        let verdict = (effects.sizes[pair].variance > 0.0).then(|| rivals.judge(pair / nodes, pair % nodes))?;
+        Some(Direct { p: verdict.p, rival: Some(verdict.in_words(|node| names[node])), same_step: false })
+    };
+    (0..nodes * nodes).map(direct).collect()
+}
+
+/// The squares of the subjects' deviates add up to a chi-squared statistic, whatever their signs.
+fn pooled(shares: &[Share], nodes: usize) -> Effects {
+    let (sizes, same_step) = (vec![Size::default(); nodes * nodes], vec![Pair::default(); nodes * nodes]);
+    let mut all = Effects { nodes, sizes, same_step, correlations: Matrix::zeros(nodes, nodes) };
+    for (source, target) in (0..nodes * nodes).map(|pair| (pair / nodes, pair % nodes)) {
+        let own = shares.iter().filter_map(|share| Some((share, share.places[source]?, share.places[target]?)));
+        let own = Vec::from_iter(own.filter(|&(share, a, b)| share.effects.size(a, b).variance > 0.0));
+        if own.is_empty() {
+            continue;
+        }
+        let total = |of: &dyn Fn(&Effects, usize, usize) -> f64| -> f64 {
+            own.iter().map(|&(share, a, b)| of(share.effects, a, b)).sum()
+        };
+        let (count, rows) = (own.len() as f64, own.iter().map(|(share, ..)| share.rows).sum());
+        let correlation = |of: fn(Pair) -> Correlation| {
+            let squares = total(&|effects, a, b| of(effects.pair(a, b)).z.powi(2));
+            let beyond_chance = (1.0 - (count - 1.0) / squares).max(0.0);
+            let r = (beyond_chance * total(&|effects, a, b| of(effects.pair(a, b)).r.powi(2)) / count).sqrt();
+            Correlation { r, z: normal_deviate(neg_log_p(squares, own.len())) }
+        };
+        let squares = total(&|effects, a, b| effects.size(a, b).z.powi(2));
+        all.sizes[source * nodes + target] = Size::new(neg_log_p(squares, own.len()), rows);
+        all.same_step[source * nodes + target] =
+            Pair { marginal: correlation(|pair| pair.marginal), partial: correlation(|pair| pair.partial) };
+        all.correlations[(source, target)] = total(&|effects, a, b| effects.correlations[(a, b)]) / count;
+    }
+    all
+}

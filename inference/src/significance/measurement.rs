@@ -1,0 +1,151 @@
+//! Estimates with standard errors, and the t tests and intervals that follow from them.
+
+use super::chi_squared::normal_deviate;
+use reslink_numerics::vectors::dot;
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::function::beta::beta_reg;
+use std::ops::Range;
+
+/// The chance that an interval misses.
+const MISS: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Measurement {
+    pub value: f64,
+    pub error: f64,
+    /// The degrees of freedom of the error.
+    pub freedom: f64,
+}
+
+impl Measurement {
+    /// The slope of `residuals` on a `regressor` from which the model's other columns have been taken out. `leverage`
+    /// is the share of the rows that the model used up.
+    pub fn slope(regressor: &[f64], residuals: &[f64], leverage: f64) -> Option<Self> {
+        Self::slope_with(regressor, residuals, leverage, |_| 0.0)
+    }
+
+    /// The same, where each block of rows has a `further` influence on what is estimated.
+    ///
+    /// The error comes from sums over blocks, so it holds for residuals that are autocorrelated, change in size, or
+    /// have a nonlinear effect left in them. Blocks that carry much of the regressor are allowed for as by Bell and
+    /// McCaffrey (2002).
+    pub fn slope_with(
+        regressor: &[f64],
+        residuals: &[f64],
+        leverage: f64,
+        further: impl Fn(Range<usize>) -> f64,
+    ) -> Option<Self> {
+        let (rows, size) = (regressor.len(), dot(regressor, regressor));
+        let (value, blocks) = (dot(regressor, residuals) / size, (2 * rows.isqrt()).min(rows));
+        let (mut variance, mut concentration) = (0.0, 0.0);
+        for block in (0..blocks).map(|block| block * rows / blocks..(block + 1) * rows / blocks) {
+            let part = &regressor[block.clone()];
+            let share = dot(part, part) / size;
+            let influence = dot(part, &residuals[block.clone()]) / size - share * value + further(block);
+            variance += influence * influence / (1.0 - share);
+            concentration += share * share;
+        }
+        Self::checked(value, (variance / (1.0 - leverage)).sqrt(), concentration.recip() - 1.0)
+    }
+
+    /// Of independent values, of which there must be two.
+    pub fn mean(values: &[f64]) -> Option<Self> {
+        let count = values.len() as f64;
+        let value = values.iter().sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|other| (other - value).powi(2)).sum();
+        Self::checked(value, (squares / (count - 1.0) / count).sqrt(), count - 1.0)
+    }
+
+    fn checked(value: f64, error: f64, freedom: f64) -> Option<Self> {
+        (value.is_finite() && error.is_finite() && freedom >= 1.0).then_some(Self { value, error, freedom })
+    }
+
+    pub fn times(self, factor: f64) -> Self {
+        Self { value: self.value * factor, error: self.error * factor.abs(), ..self }
+    }
+
+    /// The sum with an independent one, whose degrees of freedom are Welch's.
+    pub fn plus(self, other: Self) -> Self {
+        let error = self.error.hypot(other.error);
+        let part = |of: Self| (of.error / error).powi(4) / of.freedom;
+        let freedom = if error > 0.0 { (part(self) + part(other)).recip() } else { self.freedom + other.freedom };
+        Self { value: self.value + other.value, error, freedom }
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        self.plus(other.times(-1.0))
+    }
+
+    pub fn t(self) -> f64 {
+        if self.value == 0.0 { 0.0 } else { self.value / self.error }
+    }
+
+    /// Of the true value being 0, on both sides.
+    pub fn p(self) -> f64 {
+        beta_reg(self.freedom / 2.0, 0.5, self.freedom / (self.freedom + self.t().powi(2))).max(f64::MIN_POSITIVE)
+    }
+
+    /// The square of the normal deviate that has the same p-value.
+    pub fn chi_squared(self) -> f64 {
+        normal_deviate(-self.p().ln()).powi(2)
+    }
+
+    /// A 95% interval for the plainest of so many `choices`, such as lags. While that choice could be chance, the
+    /// interval is wide enough to hold for all of them at once.
+    pub fn interval(self, choices: usize) -> [f64; 2] {
+        let for_all = self.quantile(MISS / choices.max(1) as f64);
+        let reach = self.error * if self.t().abs() < for_all { for_all } else { self.quantile(MISS) };
+        [self.value - reach, self.value + reach]
+    }
+
+    /// The size of t that is exceeded with this chance.
+    fn quantile(self, chance: f64) -> f64 {
+        /// From here on Fisher's expansion is within 0.5%, and far quicker than a search.
+        const MANY: f64 = 12.0;
+        if self.freedom < MANY {
+            return StudentsT::new(0.0, 1.0, self.freedom).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - chance / 2.0));
+        }
+        let (z, n) = (normal_deviate(-chance.ln()), self.freedom);
+        z + (z.powi(3) + z) / (4.0 * n) + (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / (96.0 * n * n)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::RngExt;
+    use reslink_common::Seed;
+
+    #[test]
+    fn tests_and_intervals_match_the_tables_of_t() {
+        for (freedom, t) in [(2.0, 4.302_65), (11.0, 2.200_99), (12.0, 2.178_81), (100.0, 1.983_97)] {
+            let measured = Measurement { value: 2.0 * t, error: 2.0, freedom };
+            assert!((measured.p() - 0.05).abs() < 1e-5 && measured.interval(1)[0].abs() < 2e-3, "{freedom}");
+        }
+        // Welch's example of unequal variances: 4 / 5 and 25 / 8, with 4 and 7 degrees of freedom.
+        let of = |variance: f64, freedom| Measurement { value: 1.0, error: variance.sqrt(), freedom };
+        let wanted = 3.925f64.powi(2) / (0.8f64.powi(2) / 4.0 + 3.125f64.powi(2) / 7.0);
+        assert!((of(0.8, 4.0).minus(of(3.125, 7.0)).freedom - wanted).abs() < 1e-12);
+        assert_eq!(Measurement::mean(&[1.0, 3.0]), Some(Measurement { value: 2.0, error: 1.0, freedom: 1.0 }));
+        assert_eq!(Measurement::mean(&[1.0]), None);
+    }
+
+    #[test]
+    fn a_slope_is_covered_where_the_noise_follows_the_regressor_and_has_memory() {
+        let mut stream = Seed(1).stream("test", &[]);
+        let mut series = || {
+            let step =
+                |state: &mut f64, _| Some(0.5 * *state + stream.random_range(-1.0..1.0)).inspect(|&x| *state = x);
+            Vec::from_iter((0..900).scan(0.0, step))
+        };
+        let covers = |_: &usize| {
+            let (x, noise) = (series(), series());
+            let y = Vec::from_iter(x.iter().zip(&noise).map(|(x, noise)| 0.3 * x + noise * x.abs()));
+            let [low, high] = Measurement::slope(&x, &y, 0.0).unwrap().interval(1);
+            low < 0.3 && 0.3 < high
+        };
+        let covered = (0..1000).filter(covers).count();
+        assert!((925..=970).contains(&covered), "{covered}");
+    }
+}
