@@ -1,6 +1,7 @@
 //! The sizes of all pairs' effects, from which the rivals are judged.
 
 use super::constants::CONSTANTS;
+use super::ranking::in_group;
 use super::rivals::Rivals;
 use super::same_step::{Correlation, Pair};
 use super::size::Size;
@@ -17,6 +18,9 @@ pub(crate) struct Effects {
     pub(super) same_step: Vec<Pair>,
     /// The mean absolute correlation of two nodes' values.
     pub(super) correlations: Matrix,
+    /// The -log p of prediction and the association, by which pairs are ranked.
+    pub(super) prediction: Matrix,
+    pub(super) association: Matrix,
 }
 
 impl Effects {
@@ -43,22 +47,26 @@ pub(crate) struct Share<'a> {
     pub places: Vec<Option<usize>>,
 }
 
-/// The test of each direct link in a group, at `source * nodes + target`. A rival is much the same in every subject,
-/// and so would pass any test that only asks whether they agree. It is therefore weighed against their pooled effects.
-pub(crate) fn direct_in_group(shares: &[Share], names: &[&str]) -> Vec<Option<Direct>> {
+/// Each pair's score and test of a direct link in a group, at `source * nodes + target`. A rival is much the same in every
+/// subject, and so would pass any test that only asks whether they agree. It is therefore weighed against their pooled effects.
+pub(crate) fn judge_group(shares: &[Share], names: &[&str]) -> Vec<Option<(f64, Direct)>> {
     let (nodes, effects) = (names.len(), pooled(shares, names.len()));
-    let rivals = Rivals::fit(&effects);
-    let direct = |pair: usize| {
-        let verdict = (effects.sizes[pair].variance > 0.0).then(|| rivals.judge(pair / nodes, pair % nodes))?;
-        Some(Direct { p: verdict.p, rival: Some(verdict.in_words(|node| names[node])), same_step: false })
-    };
-    (0..nodes * nodes).map(direct).collect()
+    let measured = Vec::from_iter((0..nodes * nodes).filter(|&pair| effects.sizes[pair].variance > 0.0));
+    let of = |matrix: &Matrix| Vec::from_iter(measured.iter().map(|pair| matrix[(pair / nodes, pair % nodes)]));
+    let (rivals, mut judged) = (Rivals::fit(&effects), vec![None; nodes * nodes]);
+    for (&pair, score) in measured.iter().zip(in_group(of(&effects.prediction), of(&effects.association))) {
+        let verdict = rivals.judge(pair / nodes, pair % nodes);
+        let rival = Some(verdict.in_words(|node| names[node]));
+        judged[pair] = Some((score, Direct { p: verdict.p, rival, same_step: false }));
+    }
+    judged
 }
 
 /// The squares of the subjects' deviates add up to a chi-squared statistic, whatever their signs.
 fn pooled(shares: &[Share], nodes: usize) -> Effects {
     let (sizes, same_step) = (vec![Size::default(); nodes * nodes], vec![Pair::default(); nodes * nodes]);
-    let mut all = Effects { nodes, sizes, same_step, correlations: Matrix::zeros(nodes, nodes) };
+    let [correlations, prediction, association] = [(); 3].map(|()| Matrix::zeros(nodes, nodes));
+    let mut all = Effects { nodes, sizes, same_step, correlations, prediction, association };
     for (source, target) in (0..nodes * nodes).map(|pair| (pair / nodes, pair % nodes)) {
         let own = shares.iter().filter_map(|share| Some((share, share.places[source]?, share.places[target]?)));
         let own = Vec::from_iter(own.filter(|&(share, a, b)| share.effects.size(a, b).variance > 0.0));
@@ -80,6 +88,8 @@ fn pooled(shares: &[Share], nodes: usize) -> Effects {
         all.same_step[source * nodes + target] =
             Pair { marginal: correlation(|pair| pair.marginal), partial: correlation(|pair| pair.partial) };
         all.correlations[(source, target)] = total(&|effects, a, b| effects.correlations[(a, b)]) / count;
+        all.prediction[(source, target)] = total(&|effects, a, b| effects.prediction[(a, b)]) / count;
+        all.association[(source, target)] = total(&|effects, a, b| effects.association[(a, b)]) / count;
     }
     all
 }

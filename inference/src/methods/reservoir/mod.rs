@@ -35,7 +35,7 @@ mod terms;
 mod verdicts;
 mod window;
 
-pub(crate) use effects::{Effects, Share, direct_in_group};
+pub(crate) use effects::{Effects, Share, judge_group};
 pub use links::Options;
 pub(crate) use links::prepare;
 pub(crate) use scout::scout_lags;

@@ -318,6 +318,20 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// The model without `node`, and with as many of the terms that were considered as the rows allow.
+    pub fn widest_fit(&self, node: &Range<usize>) -> Result<Fit> {
+        let (mut terms, mut room) =
+            (Vec::new(), CONSTANTS.most_columns.min(self.pool.rows / CONSTANTS.rows_per_column));
+        for term in self.terms.iter().chain(self.offers.iter().flatten()).filter(|term| term.factor_in(node).is_none())
+        {
+            if !terms.contains(&term) && term.width() <= room {
+                room -= term.width();
+                terms.push(term);
+            }
+        }
+        self.fit(terms, &self.shared_noise)
+    }
+
     pub fn fit<'t>(&self, terms: impl IntoIterator<Item = &'t Term>, others: &[usize]) -> Result<Fit> {
         self.pool.fit([CONSTANT].into_iter().chain(others.iter().copied()).chain(self.pool.places(terms)).collect())
     }

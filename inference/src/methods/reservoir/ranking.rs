@@ -1,8 +1,11 @@
 //! A link's `score`: its evidence from prediction, as far as that can be trusted, plus its association.
 
 use super::constants::CONSTANTS;
+use crate::lagged::standardise;
 use reslink_common::Matrix;
 use reslink_numerics::vectors::quantile;
+
+const ASSOCIATION_IN_GROUP: f64 = 0.5;
 
 /// The median of the pairs' -log p, over what chance gives, as in genomic control (Devlin and Roeder, 1999). Where
 /// most pairs predict each other, as the noisy views of one slow cycle do, prediction says little about links.
@@ -35,6 +38,16 @@ pub(super) fn hub_terms(evidence: &Matrix) -> Matrix {
 /// What the pair's going together adds to its score.
 pub(super) fn likeness(association: f64, same_step: f64) -> f64 {
     CONSTANTS.association_weight * association + CONSTANTS.same_step_weight * same_step.abs()
+}
+
+/// The scores of a group's pairs, from their means over subjects.
+pub(super) fn in_group(neg_log_ps: Vec<f64>, associations: Vec<f64>) -> Vec<f64> {
+    let standardised = |values: Vec<f64>| standardise(Matrix::from_vec(values.len(), 1, values));
+    if neg_log_ps.is_empty() {
+        return Vec::new();
+    }
+    let evidence = standardised(neg_log_ps.into_iter().map(f64::ln_1p).collect());
+    (evidence + standardised(associations) * ASSOCIATION_IN_GROUP).data.into()
 }
 
 #[cfg(test)]

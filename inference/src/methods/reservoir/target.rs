@@ -5,11 +5,13 @@ use super::features::{BEND, VALUE};
 use super::flips::{self, LinkTest, MOST_BLOCKS, Test};
 use super::ground::Ground;
 use super::model::{Model, Probed};
+use super::pool::Residuals;
 use super::size::Size;
 use super::skill::Skill;
 use super::sweep::BlockSums;
 use super::terms::{Factor, Term};
 use super::window::FEWEST_ROWS;
+use crate::significance::Measurement;
 use crate::{Evidence, Result, Study};
 use reslink_numerics::vectors::sum;
 use serde::{Deserialize, Serialize};
@@ -107,6 +109,7 @@ struct NullModel<'a> {
     plain: Probed,
     /// With the shared noise taken out.
     without_noise: Option<Probed>,
+    widest: Option<Residuals>,
 }
 
 impl<'a> NullModel<'a> {
@@ -124,11 +127,20 @@ impl<'a> NullModel<'a> {
         let probe = |others| model.fit(terms.iter().copied(), others).map(|fit| model.probe(fit, node.clone()));
         let (plain, without_noise) =
             (probe(&[])?, (!model.shared_noise.is_empty()).then(|| probe(&model.shared_noise)).transpose()?);
-        Ok(Self::new(model, terms, plain, without_noise))
+        Ok(Self {
+            widest: Some(model.pool.residuals(model.widest_fit(node)?)),
+            ..Self::new(model, terms, plain, without_noise)
+        })
     }
 
     fn new(model: &'a Model, terms: Vec<&'a Term>, plain: Probed, without_noise: Option<Probed>) -> Self {
-        Self { model, terms, plain: model.guard(plain), without_noise: without_noise.map(|probed| model.guard(probed)) }
+        Self {
+            model,
+            terms,
+            plain: model.guard(plain),
+            without_noise: without_noise.map(|probed| model.guard(probed)),
+            widest: None,
+        }
     }
 
     /// Measures the effect of the variable `source`, and adds its tests to `link`, whose nodes have so many
@@ -150,6 +162,12 @@ impl<'a> NullModel<'a> {
         };
         let column = |factor| self.columns(&[Term(factor, None)]);
         let slope = model.pool.slope(residuals, column(Factor::new(source, lag, VALUE)));
+        let wide =
+            self.widest.as_ref().and_then(|widest| model.pool.slope(widest, column(Factor::new(source, lag, VALUE))));
+        let slope = slope.map(|slope| Measurement {
+            error: wide.map_or(slope.error, |wide| slope.error.hypot(wide.value - slope.value)),
+            ..slope
+        });
         let choices = model.ground.window.near * variable_pairs;
         let (strength, interval) = (slope.map_or(0.0, |slope| slope.value), slope.map(|slope| slope.interval(choices)));
         let running_mean =

@@ -32,7 +32,8 @@ impl Verdicts {
     pub fn new(study: &Study, parts: &[Part], correlation: &Matrix, association: &Matrix) -> Result<Self> {
         let nodes = parts.len();
         let dependence = Dependence::new(&study.recording, innovations(&study.recording, parts))?;
-        let effects = Arc::new(effects(parts, &dependence, of_nodes(correlation, &study.recording.nodes)));
+        let effects =
+            Arc::new(effects(parts, &dependence, of_nodes(correlation, &study.recording.nodes), association.clone()));
         let (rivals, mut unexplained) = (Rivals::fit(&effects), Vec::new());
         let (mut links, mut variances, mut present) = (Vec::new(), Matrix::from_element(nodes, nodes, 1.0), Vec::new());
         for (target, part) in parts.iter().enumerate() {
@@ -148,17 +149,20 @@ fn modelled_pairs(parts: &[Part]) -> impl Iterator<Item = (usize, usize)> {
     pairs.filter(|&(a, b)| !parts[a].links.is_empty() && !parts[b].links.is_empty())
 }
 
-fn effects(parts: &[Part], dependence: &Dependence, correlations: Matrix) -> Effects {
+fn effects(parts: &[Part], dependence: &Dependence, correlations: Matrix, association: Matrix) -> Effects {
     let nodes = parts.len();
     let (mut sizes, mut same_step) = (vec![Size::default(); nodes * nodes], vec![Pair::default(); nodes * nodes]);
+    let mut prediction = Matrix::zeros(nodes, nodes);
     for (target, part) in parts.iter().enumerate() {
-        part.links.iter().for_each(|link| sizes[link.source * nodes + target] = link.effect.size);
+        for Incoming { source, effect, .. } in &part.links {
+            (sizes[source * nodes + target], prediction[(*source, target)]) = (effect.size, effect.evidence());
+        }
     }
     for (a, b) in modelled_pairs(parts) {
         same_step[a * nodes + b] = dependence.pair(a, b);
         same_step[b * nodes + a] = same_step[a * nodes + b];
     }
-    Effects { nodes, sizes, same_step, correlations }
+    Effects { nodes, sizes, same_step, correlations, prediction, association }
 }
 
 fn unrecorded(source: usize, target: usize) -> Estimate {

@@ -2,7 +2,7 @@
 
 use super::attributed;
 use crate::findings::{Support, sort_links};
-use crate::methods::reservoir::{Share, direct_in_group};
+use crate::methods::reservoir::{Share, judge_group};
 use crate::questions::Examined;
 use crate::significance::{Correction, Measurement};
 use crate::{Account, Direct, Findings, Link, Options, SameStep};
@@ -88,14 +88,14 @@ impl<'a> Members<'a> {
         }
         let count = names.len();
         let paragraph = format!(
-            "Each of {count} subjects was analysed alone, and the first as follows. {} Across subjects, a pair's score is the \
-             mean of its standardised scores, and its strength the mean of its strengths. Its p-values were turned into \
+            "Each of {count} subjects was analysed alone, and the first as follows. {} Across subjects, a pair's strength is the \
+             mean of its strengths. Its p-values were turned into \
              normal deviates, limited to {LARGEST_DEVIATE}, and compared with 0 by a one-sided t test whose variance was at least 1.{}",
             first.account.paragraph,
             if self.subjects[0].workings.effects.is_some() {
-                " The rival explanations were weighed against the pooled effects."
+                " Pairs were ranked, and the rival explanations weighed, by the pooled effects."
             } else {
-                ""
+                " Pairs were ranked by the mean of their standardised scores."
             },
         );
         let rows_fitted = each().map(|own| own.account.rows_fitted).sum();
@@ -137,9 +137,14 @@ impl<'a> Members<'a> {
         let mut links =
             Vec::from_iter(pairs.filter(|link| link.source != link.target).map(|link| self.link(link, &spreads)));
 
-        let direct = self.direct();
-        let direct =
-            |link: &Link| direct.get(link.source * size + link.target)?.as_ref().filter(|_| link.lag != Some(0));
+        let judged = self.judged();
+        let judged = |link: &Link| judged.get(link.source * size + link.target)?.as_ref();
+        for link in &mut links {
+            // As if one more subject had an average score, so that a pair that few recorded does not lead by chance.
+            let recorded = link.subjects.map_or(0.0, |support| support.recorded as f64);
+            link.score = link.score.map(|own| judged(link).map_or(own, |found| found.0) * recorded / (recorded + 1.0));
+        }
+        let direct = |link: &Link| judged(link).map(|found| &found.1).filter(|_| link.lag != Some(0));
         let mut tested = Vec::from_iter(links.iter_mut().filter(|link| link.p_predictive.is_some()));
         let predictive = Vec::from_iter(tested.iter().filter_map(|link| link.p_predictive));
         let p = Vec::from_iter(
@@ -199,7 +204,7 @@ impl<'a> Members<'a> {
     }
 
     /// It is empty for a method that weighs no rivals.
-    fn direct(&self) -> Vec<Option<Direct>> {
+    fn judged(&self) -> Vec<Option<(f64, Direct)>> {
         let share = |(own, in_group): (&'a Arc<Examined>, &Vec<usize>)| {
             let mut places = vec![None; self.nodes.len()];
             in_group.iter().zip(own.places()).for_each(|(&node, place)| places[node] = place);
@@ -209,7 +214,7 @@ impl<'a> Members<'a> {
         if shares.is_empty() {
             return Vec::new();
         }
-        direct_in_group(&shares, &Vec::from_iter(self.nodes.iter().map(|node| node.name.as_str())))
+        judge_group(&shares, &Vec::from_iter(self.nodes.iter().map(|node| node.name.as_str())))
     }
 
     /// A pair has a direction if most subjects give it the same one.
