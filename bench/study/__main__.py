@@ -4,7 +4,7 @@ from bench.harness import print_table
 from bench.study import changes, intervals, subjects
 
 TABLES = {
-    "intervals": (intervals.intervals, ["system", "condition", "all pairs", "links", "other pairs"]),
+    "intervals": (intervals.intervals, ["system", "condition", "the mean", "of links", "the long run", "of links"]),
     "alike": (changes.alike, ["system", "what differs", "contrast", "changes", "windows", "bands"]),
     "changed": (changes.changed, ["system", "what differs", "contrast", "changes", "separate fits"]),
     "groups": (subjects.groups, ["12 subjects have", "false", "power", "power by majority", "false in contrast"]),

@@ -1,43 +1,46 @@
-"""How often an interval holds the slope that a recording of any length would show."""
+"""How often an interval holds the strength that other recordings of the same network give."""
 
 from itertools import islice, product
 
 import numpy as np
+import pandas as pd
 
 from bench.direct import FIELD, Table, figures, in_parallel
 from bench.scoring import Array
 from bench.study.networks import columns, infer, pairs
 
-NODES, ROWS, PIECES, ANALYSED = 10, 3000, 40, 8
-DEPTH = 12
+NODES, ROWS, PIECES = 10, 3000, 24
+KEY = ["source", "target", "lag"]
 
 
-def long_run(values: Array) -> Array:
-    """Lag by source by target: the slope given the past of all nodes but the source, by least squares."""
-    past = np.hstack([values[DEPTH - lag : len(values) - lag] for lag in range(DEPTH + 1)])
-    products, slopes = np.cov(past.T), np.full((DEPTH + 1, NODES, NODES), np.nan)
-    for lag, source in product(range(1, DEPTH + 1), range(NODES)):
-        terms = [lag * NODES + source, *(term for term in range(NODES, len(products)) if term % NODES != source)]
-        slopes[lag, source] = np.linalg.solve(products[np.ix_(terms, terms)], products[terms, :NODES])[0]
-    return slopes
+def in_recorded_units(values: Array, truth: Array, method: str) -> pd.DataFrame:
+    links = infer(columns(values), method=method, surrogates=0).links
+    sources, targets = np.transpose(pairs(links))
+    frame = pd.DataFrame(links)
+    ends = frame[["strength", "low", "high"]].mul(values.std(0)[targets] / values.std(0)[sources], axis=0)
+    return frame[KEY].join(ends).assign(is_link=truth[sources, targets] > 0)
 
 
-def one(system: str, condition: str, seed: int, method: str) -> list[tuple[bool, bool]]:
-    """For each pair in each piece: whether it is a link, and whether it is covered."""
+def one(system: str, condition: str, seed: int, method: str) -> pd.DataFrame:
+    """Each pair in each piece of a long recording, with its mean over the other pieces and its value in the whole."""
     values, truth = FIELD["record"](system, condition, seed, NODES, ROWS * PIECES)
-    slopes, found = long_run(values), []
-    for piece in np.split(values, PIECES)[:ANALYSED]:
-        links, deviations = infer(columns(piece), method=method).links, piece.std(0)
-        for (source, target), lag, low, high in zip(pairs(links), links["lag"], links["low"], links["high"], strict=True):
-            if lag <= DEPTH:
-                slope = slopes[lag, source, target] * deviations[source] / deviations[target]
-                found.append((bool(truth[source, target]), low <= slope <= high))
-    return found
+    pieces = pd.concat([in_recorded_units(part, truth, method) for part in np.split(values, PIECES)], ignore_index=True)
+    alike = pieces.groupby(KEY).strength
+    others = alike.transform("count") - 1
+    pieces["mean"] = ((alike.transform("sum") - pieces.strength) / others).where(others >= PIECES // 2)
+    whole = in_recorded_units(values, truth, method)[[*KEY, "strength"]].rename(columns={"strength": "whole"})
+    return pieces.merge(whole, how="left")
+
+
+def coverage(found: pd.DataFrame, value: str) -> float:
+    known = found.dropna(subset=value)
+    return float(known[value].between(known.low, known.high).mean())
 
 
 def intervals(seeds: range, method: str) -> Table:
-    seeds, cases = seeds[:2], list(product(FIELD["SYSTEMS"], ["clean", "noisy"]))
+    seeds, cases = seeds[:3], list(product(FIELD["SYSTEMS"], ["clean", "noisy"]))
     outcomes = in_parallel(one, [(*case, seed, method) for case in cases for seed in seeds])
     for case in cases:
-        is_link, covered = np.concatenate(list(islice(outcomes, len(seeds)))).T
-        yield *case, *figures([covered.mean(), covered[is_link].mean(), covered[~is_link].mean()])
+        found = pd.concat(islice(outcomes, len(seeds)))
+        parts = found, found[found.is_link]
+        yield *case, *figures(coverage(part, value) for value in ("mean", "whole") for part in parts)

@@ -95,3 +95,19 @@ def test_infer_says_what_it_read_and_takes_forbidden_pairs(frame, capsys):
     links = result.to_pandas()
     assert links.loc[0, ["source", "target", "lag", "lag_time"]].tolist() == ["a", "b", 2, 8]
     assert links[links.note == "forbidden"].target.tolist() == ["a", "a"]
+
+
+def test_frames_with_different_columns_are_subjects_and_their_labels_are_conditions():
+    rng, frames = np.random.default_rng(1), []
+    for subject in range(8):
+        x, y, own = rng.normal(size=(3, 600))
+        y[301:] += x[300:-1]
+        state = pandas.Categorical(["off"] * 300 + ["on"] * 300)
+        frames.append(pandas.DataFrame({"x": x, "y": y, f"own{subject % 2}": own, "state": state}))
+    result = reslink.infer(frames, subjects=True, by="state", contrast=["on", "off"], spectrum=True, progress=False)
+    for table in ("links", "contrast"):
+        assert result.to_pandas(table).query("significant == True")[["source", "target"]].values.tolist() == [
+            ["x", "y"]
+        ]
+    assert result.nodes == ["x", "y", "own0", "own1"]
+    assert set(result.tables["subject_spectrum"]["subject"]) == {str(number) for number in range(1, 9)}

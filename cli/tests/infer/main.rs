@@ -9,6 +9,7 @@ mod knowledge;
 mod report;
 mod running;
 mod statistics;
+mod studies;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -107,7 +107,12 @@ impl Measurement {
             return StudentsT::new(0.0, 1.0, self.freedom).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - chance / 2.0));
         }
         let (z, n) = (normal_deviate(-chance.ln()), self.freedom);
-        z + (z.powi(3) + z) / (4.0 * n) + (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / (96.0 * n * n)
+        let terms = [
+            (z.powi(3) + z) / 4.0,
+            (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / 96.0,
+            (3.0 * z.powi(7) + 19.0 * z.powi(5) + 17.0 * z.powi(3) - 15.0 * z) / 384.0,
+        ];
+        z + terms.iter().rev().fold(0.0, |sum, term| (sum + term) / n)
     }
 }
 

@@ -109,6 +109,7 @@ struct NullModel<'a> {
     plain: Probed,
     /// With the shared noise taken out.
     without_noise: Option<Probed>,
+    /// For a source that the model uses: with all the terms that were considered.
     widest: Option<Residuals>,
 }
 
@@ -162,18 +163,19 @@ impl<'a> NullModel<'a> {
         };
         let column = |factor| self.columns(&[Term(factor, None)]);
         let slope = model.pool.slope(residuals, column(Factor::new(source, lag, VALUE)));
-        let wide =
-            self.widest.as_ref().and_then(|widest| model.pool.slope(widest, column(Factor::new(source, lag, VALUE))));
-        let slope = slope.map(|slope| Measurement {
-            error: wide.map_or(slope.error, |wide| slope.error.hypot(wide.value - slope.value)),
-            ..slope
-        });
+        let slope = slope.map(|slope| self.widened(slope, || column(Factor::new(source, lag, VALUE))));
         let choices = model.ground.window.near * variable_pairs;
         let (strength, interval) = (slope.map_or(0.0, |slope| slope.value), slope.map(|slope| slope.interval(choices)));
         let running_mean =
             Factor { span: CONSTANTS.slow_span, ..Factor::new(source, model.ground.window.first, VALUE) };
         let slow = model.pool.neg_log_p_of_slope(residuals, &column(running_mean));
         Ok(Measured { prediction, slow, plain, size, strength, interval, lag, rows: self.rows_with(source, lag) })
+    }
+
+    /// Other rows would have chosen other terms. How far the slope moves with all of them adds to its error.
+    fn widened(&self, slope: Measurement, column: impl FnOnce() -> Vec<f64>) -> Measurement {
+        let wide = self.widest.as_ref().and_then(|widest| self.model.pool.slope(widest, column()));
+        Measurement { error: slope.error.hypot(wide.map_or(0.0, |wide| wide.value - slope.value)), ..slope }
     }
 
     /// Of a source that has these `tests`, and the terms `used` in the whole model.

@@ -59,17 +59,16 @@ impl Analysis {
         }
         let design = contrast::Design::of(subjects)?;
         let (mut plans, mut settings, mut warnings, mut result_bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        for (place, Subject { name, data, context }) in subjects.iter().enumerate() {
-            let mut context = context.clone();
+        for Subject { name, data, context: asked } in subjects {
+            // A subject that lacks a condition is still part of the network.
+            let mut context = asked.clone();
             if context.questions.lacking_condition().is_some() {
                 context.questions.conditions.clear();
             }
-            // With the same surrogates in all, the subjects' p-values would not be independent.
-            let seed = Some(options.seed.unwrap_or_default().wrapping_add(place as u64));
-            let own = Analysis::examining(data.clone(), &Options { seed, ..options.clone() }, &context)
-                .map_err(|error| error.of_subject(name))?;
+            let own = Analysis::examining(data.clone(), options, &context).map_err(|error| error.of_subject(name))?;
             plans.push(own.plan);
-            settings.push(serde_json::json!({"name": name, "own": own.settings, "conditions": subjects[place].context.questions.conditions}));
+            settings
+                .push(serde_json::json!({"name": name, "own": own.settings, "conditions": asked.questions.conditions}));
             warnings.push(own.warnings);
             result_bytes += own.result_bytes;
         }
@@ -78,6 +77,7 @@ impl Analysis {
         let uneven = steps.iter().find(|step| (step.seconds() / steps[0].seconds() - 1.0).abs() > 0.01);
         let uneven = uneven
             .map(|step| format!("some subjects are sampled every {} and some every {step}; lags count rows", steps[0]));
+        let is_even = uneven.is_none();
         let too_few = network::shortfall(subjects.len(), nodes.len() * (nodes.len() - 1), options);
         let of_group = Vec::from_iter(
             too_few.into_iter().chain(uneven).chain(design.iter().flat_map(|design| design.warning(&names))),
@@ -87,9 +87,7 @@ impl Analysis {
         let plan = Plan::all(plans).map(move |examined: Vec<Arc<Examined>>| {
             let group = network::Members::new(&nodes, &examined);
             let mut findings = group.findings(&names);
-            findings.step = findings
-                .step
-                .filter(|_| steps.iter().all(|step| (step.seconds() / steps[0].seconds() - 1.0).abs() <= 0.01));
+            findings.step = findings.step.filter(|_| is_even);
             findings.warnings.extend_from_slice(&of_group);
             design.iter().for_each(|design| design.compare(&group, &mut findings));
             Ok(findings)
