@@ -21,6 +21,8 @@ use std::sync::{Arc, OnceLock};
 const DRIVER_P: f64 = 0.01;
 /// Any other source is tried at so many lags.
 const NEAR_LAGS: usize = 3;
+/// A link that saturates has less slope where its source is louder, even if the bend is too slight for a model to take up.
+const BENDS: [fn(f64) -> f64; 3] = [|x| x / (1.0 + x.abs()), |x| x / (0.3 + x.abs()), |x| x.hypot(1.0)];
 const ROWS_PER_COLUMN: usize = 4;
 /// With so many trials, the mean course of a trial is taken out of each set of rows.
 const MANY_TRIALS: usize = 8;
@@ -86,13 +88,14 @@ impl Refit {
         let node = &recording.nodes[target].variables;
         let order = own_order(&self.study, values, target).max(affordable_depth(recording, 1, NEAR_LAGS));
         let mut held = [terms(node, 1..=order), covariate_terms(recording, *near.end())].concat();
-        let (mut all_effects, mut offers) = (held.clone(), Vec::new());
+        let (mut all_effects, mut drivers, mut offers) = (held.clone(), Vec::new(), Vec::new());
         for &(at, source) in &self.incoming[target] {
             let (link, variables) = (&known.findings.links[at], &recording.nodes[source].variables);
             let lag = link.lag.filter(|&lag| lag > 0 && link.p_predictive.is_some_and(|p| p < DRIVER_P));
             offers.push(terms(variables, lag.map_or(near.clone(), |lag| lag..=lag)));
             if let Some(lag) = lag {
                 held.extend(terms(variables, lag..=lag));
+                drivers.extend(terms(variables, lag..=lag));
                 all_effects.extend(terms(variables, 1..=known.workings.order.unwrap_or_default().max(*near.end())));
                 all_effects.extend(terms(variables, lag..=lag));
             }
@@ -119,7 +122,13 @@ impl Refit {
             Some(residuals) => Matrix::from_iterator(y.len(), 1, rows.clone().map(|row| f64::from(residuals[row]))),
             None => y.clone(),
         };
-        let mut linear = Basis::new(&samples.standardised(values, &all_effects)).residual(centred(left));
+        drivers.truncate(samples.count() / ROWS_PER_COLUMN / BENDS.len());
+        let mut effects = Vec::from(samples.columns(values, &all_effects).data);
+        for driver in columns(&samples.columns(values, &drivers)) {
+            effects.extend(BENDS.iter().flat_map(|bend| driver.iter().copied().map(bend)));
+        }
+        let effects = standardise(Matrix::from_vec(y.len(), effects.len() / y.len(), effects));
+        let mut linear = Basis::new(&effects).residual(centred(left));
         Basis::new(&samples.standardised(values, &held)).add_projection(&mut linear, &y);
         rows.zip(&linear).for_each(|(row, &value)| outcomes[(row, 1)] = value);
 
