@@ -53,10 +53,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "series.npy"), values)
         for name, own in OURS.items():
-            options = {**own, "axes": "trial,time,variable", "spectrum": True, "lags": f"1..{ORDER}", "threads": 1}
+            options = {**own, "spectrum": True, "lags": f"1..{ORDER}", "threads": 1}
             words = [f"--{option}" + f"={value}" * (value is not True) for option, value in options.items()]
-            call: Callable[[], object] = partial(module.infer, values, progress=False, **options)  # type: ignore[arg-type]
-            rows.append((f"reslink, {name}", f"{timed(call, 2):.2f}", f"{reslink('infer', path, *words).seconds:.2f}"))
+            call: Callable[[], object] = partial(module.infer, list(values), progress=False, **options)  # type: ignore[arg-type]
+            rows.append(
+                (
+                    f"reslink, {name}",
+                    f"{timed(call, 2):.2f}",
+                    f"{reslink('infer', path, '--axes=trial,time,variable', *words).seconds:.2f}",
+                )
+            )
     for name, peer in [
         ("nitime", by_nitime),
         ("spectral_connectivity", by_spectral_connectivity),

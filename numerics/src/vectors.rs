@@ -3,7 +3,7 @@
 
 use crate::with_simd;
 
-const LANES: usize = 16;
+pub const LANES: usize = 16;
 
 /// The sum of `term` over pairs of values.
 #[inline(always)]

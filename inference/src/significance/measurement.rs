@@ -1,7 +1,7 @@
 //! Estimates with standard errors, and the t tests and intervals that follow from them.
 
 use super::chi_squared::normal_deviate;
-use reslink_numerics::vectors::dot;
+use reslink_numerics::vectors::{LANES, dot};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::function::beta::beta_reg;
@@ -37,9 +37,12 @@ impl Measurement {
         further: impl Fn(Range<usize>) -> f64,
     ) -> Option<Self> {
         let (rows, size) = (regressor.len(), dot(regressor, regressor));
-        let (value, blocks) = (dot(regressor, residuals) / size, (2 * rows.isqrt()).min(rows));
+        // Blocks of whole SIMD lanes are several times quicker.
+        let length = rows.isqrt().div_ceil(2).max(1);
+        let length = if length > LANES { length.next_multiple_of(LANES) } else { length };
+        let value = dot(regressor, residuals) / size;
         let (mut variance, mut concentration) = (0.0, 0.0);
-        for block in (0..blocks).map(|block| block * rows / blocks..(block + 1) * rows / blocks) {
+        for block in (0..rows).step_by(length).map(|start| start..rows.min(start + length)) {
             let part = &regressor[block.clone()];
             let share = dot(part, part) / size;
             let influence = dot(part, &residuals[block.clone()]) / size - share * value + further(block);

@@ -2,9 +2,10 @@
 
 use super::contrast::Contrast;
 use crate::lagged::{Samples, Term};
-use crate::linear::{Basis, add_combinations, inner};
+use crate::linear::{Basis, add_combinations, columns, inner};
 use crate::significance::Measurement;
 use reslink_common::Matrix;
+use reslink_numerics::vectors::dot;
 use std::collections::HashMap;
 
 /// The lags of every variable, factorised once for all conditional tests.
@@ -85,13 +86,19 @@ impl<'a> Model<'a> {
 
     /// The coefficient of `contrast` for one term and one variable of the target.
     pub fn coefficient(&self, contrast: &Contrast, (term, variable): (usize, usize)) -> Option<Measurement> {
-        let (rows, residual) = (self.target.nrows() as f64, self.residual.columns(variable, 1).into_owned());
-        let (dual, residual) = match &contrast.dual {
-            Some(dual) => (dual.column(term) / rows, residual),
-            None => (contrast.source.dual().column(term).into_owned(), contrast.source.residual(residual)),
+        let rows = self.target.nrows();
+        let pairwise;
+        // The dual of the shared lags is `rows` times as long.
+        let (dual, residual, scale) = match &contrast.dual {
+            Some(dual) => (dual, &self.residual, rows as f64),
+            None => {
+                pairwise = (contrast.source.dual(), contrast.source.residual(self.residual.clone()));
+                (&pairwise.0, &pairwise.1, 1.0)
+            }
         };
-        let leverage = 1.0 - self.freedom(Some(&contrast.source)) as f64 / rows;
-        let slope = Measurement::slope(dual.as_slice(), residual.as_slice(), leverage)?.times(dual.norm_squared());
+        let (dual, residual) = (columns(dual).nth(term)?, columns(residual).nth(variable)?);
+        let leverage = 1.0 - self.freedom(Some(&contrast.source)) as f64 / rows as f64;
+        let slope = Measurement::slope(dual, residual, leverage)?.times(dot(dual, dual) / scale);
         Some(Measurement { value: contrast.coefficients[(term, variable)], ..slope })
     }
 
