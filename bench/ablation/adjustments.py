@@ -39,10 +39,10 @@ def recordings(rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, int,
         return noise(ROWS // length).repeat(length, axis=0)
 
     def wave(period: float) -> np.ndarray:
-        return np.sin(2 * np.pi * (row / period + each(0, 1)))
+        return np.asarray(np.sin(2 * np.pi * (row / period + each(0, 1))))
 
     def wandering(period: float, step: float) -> np.ndarray:
-        return np.sin(2 * np.pi * row / period + step * rng.normal(size=(ROWS, 1)).cumsum(0) + each(0, 6))
+        return np.asarray(np.sin(2 * np.pi * row / period + step * rng.normal(size=(ROWS, 1)).cumsum(0) + each(0, 6)))
 
     def pull(phases: np.ndarray) -> np.ndarray:
         return np.asarray(np.linspace(1.48, 1.52, NODES) + 0.35 * (LINKS * np.sin(phases[:, None] - phases)).sum(0))
@@ -51,10 +51,10 @@ def recordings(rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, int,
         return linked(noise(rows + 2000), (radius * np.exp(1j * pace), radius * np.exp(-1j * pace)))[2000:]
 
     def spikes(share: float, rows: int = ROWS) -> np.ndarray:
-        return noise(rows) + rng.uniform(30, 60, (rows, NODES)) * (rng.random((rows, NODES)) < share)
+        return np.asarray(noise(rows) + rng.uniform(30, 60, (rows, NODES)) * (rng.random((rows, NODES)) < share))
 
     def bump(length: int) -> np.ndarray:
-        return 5 * np.exp(-(((row % length - each(10, 30)) / 3) ** 2))
+        return np.asarray(5 * np.exp(-(((row % length - each(10, 30)) / 3) ** 2)))
 
     yield "season", linked(noise()) + 3 * wave(12) + wave(6), ROWS, "cycle"
     yield "faint season", linked(noise()) + 0.5 * wave(12), ROWS, "cycle"

@@ -13,6 +13,7 @@ import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import eeglabio.raw
 import numpy as np
@@ -65,7 +66,8 @@ def netcdf(kind: str, item_bytes: int, **encoding: object) -> Callable[[Path], o
     def write(path: Path) -> None:
         values = noise(item_bytes).astype(f"f{max(item_bytes, 4)}")
         axes = {"time": pd.date_range("1950", periods=len(values), freq="min"), "station": NAMES}
-        xarray.DataArray(values, axes, name="x").to_netcdf(path, format=kind, encoding={"x": encoding})  # type: ignore[call-overload]
+        array: Any = xarray.DataArray(values, axes, name="x")
+        array.to_netcdf(path, format=kind, encoding={"x": encoding})
 
     return write
 

@@ -2,10 +2,10 @@
 
 import tempfile
 import warnings
-from collections.abc import Callable
 from functools import partial
 from itertools import permutations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mne_connectivity import spectral_connectivity_epochs
@@ -18,7 +18,11 @@ from bench.harness import print_table, reslink, timed
 from bench.scoring import Array
 
 CHANNELS, TRIALS, ROWS, RATE, ORDER = 32, 100, 500, 250, 5
-OURS = {"pairwise": {"method": "granger", "pairwise": True}, "conditional": {"method": "granger"}, "default method": {}}
+OURS: dict[str, dict[str, Any]] = {
+    "pairwise": {"method": "granger", "pairwise": True},
+    "conditional": {"method": "granger"},
+    "default method": {},
+}
 
 
 def recording() -> Array:
@@ -53,9 +57,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "series.npy"), values)
         for name, own in OURS.items():
-            options = {**own, "spectrum": True, "lags": f"1..{ORDER}", "threads": 1}
+            options: dict[str, Any] = {**own, "spectrum": True, "lags": f"1..{ORDER}", "threads": 1}
             words = [f"--{option}" + f"={value}" * (value is not True) for option, value in options.items()]
-            call: Callable[[], object] = partial(module.infer, list(values), progress=False, **options)  # type: ignore[arg-type]
+            call = partial(module.infer, list(values), progress=False, **options)
             rows.append(
                 (
                     f"reslink, {name}",

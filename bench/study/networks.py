@@ -32,7 +32,7 @@ def record(rng: np.random.Generator, system: str, weights: list[Array], noise: A
     for row, at in enumerate(states):
         values[row] += 0.5 * state + (state if system == "linear" else 1.6 * np.tanh(state)) @ weights[at]
         state = values[row]
-    return values[WARM_UP:]
+    return np.asarray(values[WARM_UP:])
 
 
 def columns(values: Array, **more: object) -> dict[str, object]:

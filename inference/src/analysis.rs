@@ -43,7 +43,7 @@ impl Analysis<Examined> {
             (recording.link_count() - forbidden.count(), size_of_val(recording.values.as_slice()) as u64);
         let testing = Testing::new(options.surrogates, options.correction, options.fdr, links)?;
         let questions = &context.questions;
-        questions.check(testing.surrogates > 0)?;
+        questions.check(&recording, options)?;
         let asked = Study {
             recording: recording.clone(),
             gaps: Gaps::of(&recording).into(),

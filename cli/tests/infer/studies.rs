@@ -193,6 +193,7 @@ fn a_group_has_the_links_that_its_subjects_share() {
 
     let (_, warned) = scratch.run("infer a0.csv a1.csv --subjects --out few");
     assert!(warned.contains("2 subjects are too few") && warned.contains("no link can pass,"), "{warned}");
+    scratch.refuse("infer a0.csv a1.csv a0.csv --subjects --out no", 2, &["a0.csv is given twice"]);
     scratch.refuse("infer a0.csv --subjects --out no", 2, &["only one subject"]);
     scratch.refuse(
         "infer a0.csv a1.csv a2.csv --subjects --by strain --contrast wild,mutant --out no",
@@ -213,6 +214,23 @@ fn subjects_in_one_table_are_compared_with_themselves() {
     assert_eq!(significant(&scratch.rows("out/contrast.csv")), ["x>y"], "{said}");
     assert_eq!(scratch.summary("out")["subjects"][5]["name"], "mouse 5");
     assert_eq!(scratch.rows("out/subject_contrast.csv").len(), 36);
+}
+
+#[test]
+fn the_names_of_files_serve_as_labels() {
+    let scratch = Scratch::new();
+    let files = Vec::from_iter((0..10).map(|at| format!("{}{at}.csv", ["wt", "ko"][at % 2])));
+    for (file, seed) in files.iter().zip(0..) {
+        scratch.write_columns(file, &chain(300, seed, |_| if seed % 2 == 0 { 0.5 } else { 0.0 }));
+    }
+    for unit in ["--subjects", ""] {
+        scratch.run(&format!(
+            "infer {} {unit} --by file --contrast wt*,ko* --fdr 0.01 --out out --force",
+            files.join(" ")
+        ));
+        let rows = scratch.rows("out/contrast.csv");
+        assert!(significant(&rows) == ["x>y"] && number(&rows[0], "low") > 0.5, "{unit}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::infer::Infer;
 use crate::error::{Error, ErrorKind, Result};
 use reslink_common::{Labelled, Series};
-use reslink_read::Given;
+use reslink_read::{Given, file_names};
 use reslink_tasks::Observer;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -43,7 +43,10 @@ impl Infer {
                 subjects.push((name, Series { notes: series.notes.clone(), ..series.part(&rows) }));
             }
         }
-        if subjects.len() < 2 {
+        let mut seen = HashSet::new();
+        if let Some((twice, _)) = subjects.iter().find(|(name, _)| !seen.insert(name)) {
+            return Err(Error::new(ErrorKind::Option, format!("the subject {twice} is given twice")));
+        } else if subjects.len() < 2 {
             let cause = "there is only one subject; give a file for each, or name their column with --subject-column";
             return Err(Error::new(ErrorKind::Option, cause));
         }
@@ -63,13 +66,12 @@ impl Infer {
     }
 }
 
-/// The files' names without folders and endings, if those tell them apart. Values from memory are numbered.
+/// Values from memory are numbered.
 fn titles(files: &[PathBuf], count: usize) -> Vec<String> {
-    let stems =
-        Vec::from_iter(files.iter().map(|file| file.file_stem().unwrap_or_default().to_string_lossy().into_owned()));
-    let paths = Vec::from_iter(files.iter().map(|file| file.display().to_string()));
-    let is_distinct = |titles: &Vec<String>| titles.iter().collect::<HashSet<_>>().len() == count;
-    [stems, paths].into_iter().find(is_distinct).unwrap_or_else(|| (1..=count).map(|at| at.to_string()).collect())
+    match files {
+        [] => (1..=count).map(|at| at.to_string()).collect(),
+        _ => file_names(&Vec::from_iter(files.iter().map(|file| file.display().to_string()))),
+    }
 }
 
 /// A blank continues the label above it, as merged cells do.

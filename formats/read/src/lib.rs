@@ -29,7 +29,7 @@ pub use guard::is_guarding;
 pub use inspect::{Inspection, Reading, Role};
 pub use links::ScoredLink;
 pub use network::{End, Form, NetworkOptions, Third};
-pub use series::{Axis, Cells, Given, SeriesOptions, Variable};
+pub use series::{Axis, Cells, Given, SeriesOptions, Variable, file_names};
 pub use text::Separator;
 
 use reslink_common::{Grouping, Network, Series};
@@ -69,10 +69,11 @@ impl Sources<'_> {
             series::take(given, titles.len(), options)
                 .map_err(|problem| Error { file: options.partial.then(|| title.clone()), problem })
         };
-        let parts = match self {
+        let mut parts: Vec<_> = match self {
             Self::Files(paths) => paths.iter().map(of_file).collect::<Result<_>>()?,
             Self::Given(given) => given.into_iter().zip(&titles).map(of_given).collect::<Result<_>>()?,
         };
+        series::label_by_file(&mut parts, &titles, options);
         finish(parts, &titles, options)
     }
 }

@@ -1,12 +1,15 @@
 //! The questions as the user puts them, and as rows and frequencies of one recording.
 
-use crate::{Error, Result};
+use crate::significance::Surrogates;
+use crate::{Error, Options, Result};
 use reslink_common::{Labelled, Recording, Series, Span, Unit};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::str::FromStr;
 
 const MOST_WINDOWS: usize = 1_000;
+/// For a spectrum.
+const ROWS_PER_VARIABLE: usize = 3;
 /// In a condition or a window, over all trials.
 pub(super) const FEWEST_ROWS: usize = 30;
 
@@ -20,7 +23,7 @@ pub struct Asked {
     /// The same, where this column names each row's subject
     #[arg(long, value_name = "NAME")]
     pub subject_column: Option<String>,
-    /// The column that holds each row's condition, or its subject's group
+    /// The column that holds each row's condition, or its subject's group; file takes the files' names
     #[arg(long, value_name = "COLUMN", requires = "contrast")]
     pub by: Option<String>,
     /// Test which links differ between two labels of that column; * stands for any text
@@ -170,7 +173,12 @@ impl Questions {
         counts.into_iter().find(|&(_, rows)| rows < FEWEST_ROWS)
     }
 
-    pub(crate) fn check(&self, tests: bool) -> Result<()> {
+    pub(crate) fn check(&self, recording: &Recording, options: &Options) -> Result<()> {
+        let (rows, needed) = (recording.rows(), ROWS_PER_VARIABLE * recording.variables.len());
+        if self.spectrum && rows < needed && !options.methods.granger.pairwise {
+            return Err(Error::TooShort { found: rows, needed, purpose: "a spectrum given all other nodes" });
+        }
+        let tests = options.surrogates != Some(Surrogates::Count(0));
         if !tests && self.conditions.len() + self.windows.len() + self.bands.len() > 0 {
             return Err(Error::setting("surrogates", "contrasts, windows and bands need p-values"));
         }

@@ -5,13 +5,12 @@ use super::long::spread;
 use super::options::SeriesOptions;
 use super::select::select;
 use super::spacing::day;
-use super::{Part, assemble};
+use super::{Part, assemble, file_names};
 use crate::cell::date;
 use crate::error::{Error, Problem};
 use crate::{limits, memory};
 use reslink_common::{DAY, MONTH, Matrix, Series, Span, list_names};
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 const INTERVAL_TOLERANCE: f64 = 0.01;
 
@@ -159,20 +158,12 @@ fn side_by_side(
         };
     let (mut names, mut places, mut cells, mut values) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
     let mut spans = Vec::new();
-    let stems =
-        Vec::from_iter(titles.iter().map(|title| Path::new(title).file_stem().unwrap_or_default().to_string_lossy()));
-    let is_distinct = stems.iter().collect::<HashSet<_>>().len() == stems.len();
+    let files = file_names(titles);
     for (at, (Part { series, .. }, times)) in parts.iter().zip(&times).enumerate() {
         let snapped = Vec::from_iter(times.values.iter().map(|&time| snap(time)));
         spans.push(span(&snapped));
         for (column, name) in series.names.iter().enumerate() {
-            let name = if !by_file {
-                name
-            } else if is_distinct {
-                &*stems[at]
-            } else {
-                &titles[at]
-            };
+            let name = if by_file { &files[at] } else { name };
             let name = *places.entry(name.to_owned()).or_insert_with(|| (names.len(), names.push(name.to_owned())).0);
             memory::grow(&mut cells, snapped.len(), size_of::<f64>())?;
             for (&time, &value) in snapped.iter().zip(series.column(column)).filter(|(time, _)| time.is_finite()) {

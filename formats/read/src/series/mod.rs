@@ -31,7 +31,7 @@ use columns::{Columns, looks_transposed};
 use reslink_common::{DataError, Matrix, Series, list_names};
 use roles::Roles;
 use seams::Seams;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// The series of one file, and what it takes to join it to others.
@@ -47,6 +47,28 @@ struct Times {
     /// One for each row, and NaN for those that were put in.
     values: Vec<f64>,
     is_dated: bool,
+}
+
+/// Gives several parts a column `file` of their names, if it is asked for as a covariate and none has one.
+pub(crate) fn label_by_file(parts: &mut [Part], titles: &[String], options: &SeriesOptions) {
+    let file = "file".to_owned();
+    if options.partial && options.covariates.contains(&file) && !parts.iter().any(|part| part.headings.contains(&file))
+    {
+        for (Part { series, .. }, name) in parts.iter_mut().zip(file_names(titles)) {
+            let label = labels::label(&name);
+            series.values = std::mem::take(&mut series.values).insert_column(series.names.len(), label);
+            series.names.push(file.clone());
+            series.texts.insert(label.to_bits(), name);
+        }
+    }
+}
+
+/// Without folders and endings, if they still differ then.
+pub fn file_names(paths: &[String]) -> Vec<String> {
+    let stems = Vec::from_iter(
+        paths.iter().map(|path| Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()),
+    );
+    if stems.iter().collect::<HashSet<_>>().len() == stems.len() { stems } else { paths.to_vec() }
 }
 
 pub(crate) fn read(content: Content, path: &Path, options: &SeriesOptions) -> Result<Part, Problem> {

@@ -78,7 +78,18 @@ impl Analysis {
         let uneven = uneven
             .map(|step| format!("some subjects are sampled every {} and some every {step}; lags count rows", steps[0]));
         let is_even = uneven.is_none();
-        let too_few = network::shortfall(subjects.len(), nodes.len() * (nodes.len() - 1), options);
+        let mut recorded = HashMap::<&String, usize>::new();
+        subjects
+            .iter()
+            .flat_map(|subject| &subject.data.nodes)
+            .for_each(|node| *recorded.entry(&node.name).or_default() += 1);
+        let shared = recorded.values().filter(|&&count| count > 1).count();
+        if shared < 2 {
+            return Err(Error::Unsuitable(
+                "the subjects have no pair of nodes in common; their names must agree".into(),
+            ));
+        }
+        let too_few = network::shortfall(subjects.len(), shared * (shared - 1), options);
         let of_group = Vec::from_iter(
             too_few.into_iter().chain(uneven).chain(design.iter().flat_map(|design| design.warning(&names))),
         );

@@ -4,7 +4,7 @@ use super::attributed;
 use crate::findings::{Support, sort_links};
 use crate::methods::reservoir::{Share, judge_group};
 use crate::questions::Examined;
-use crate::significance::{Correction, Measurement};
+use crate::significance::{Correction, Measurement, Surrogates};
 use crate::{Account, Direct, Findings, Link, Options, SameStep};
 use reslink_common::Group;
 use statrs::function::erf::erfc_inv;
@@ -45,7 +45,7 @@ pub(super) fn shortfall(subjects: usize, links: usize, options: &Options) -> Opt
         true => format!("no link can pass unless {together} do"),
         false => "no link can pass".to_owned(),
     };
-    (needed > subjects).then(|| {
+    (needed > subjects && options.surrogates != Some(Surrogates::Count(0))).then(|| {
         format!("{subjects} subjects are too few: among {links} pairs {outlook}, and a lone link would need {needed} subjects. The ranking, the intervals and each subject's own links still hold")
     })
 }
