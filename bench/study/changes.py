@@ -5,6 +5,7 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.stats import false_discovery_control, norm
 
 from bench.direct import Table, figures, in_parallel
@@ -12,7 +13,8 @@ from bench.scoring import Array, Calls
 from bench.study.networks import NODES, SYSTEMS, Pairs, calls, columns, infer, linked, pairs, record, wiring
 
 ROWS = 2000
-ALIKE = ["nothing", "the noise", "the gain", "the length, 1 to 9", "bouts of 100 rows, and the noise"]
+SLOW = "nothing, through a filter with a memory of 100 rows"
+ALIKE = ["nothing", "the noise", "the gain", "the length, 1 to 9", "bouts of 100 rows, and the noise", SLOW]
 CHANGED = ["3 links go", "3 links turn", "3 links go, and the noise"]
 QUESTIONS: dict[str, Any] = {"by": "state", "contrast": "0,1", "window": 200, "bands": "low=0..0.15,high=0.15..0.5"}
 
@@ -28,6 +30,8 @@ def recording(system: str, case: str, seed: int) -> tuple[Array, Array, Pairs, P
     if "links" in case:
         second.flat[rng.choice(np.flatnonzero(first), 3, replace=False)] *= -1 if "turn" in case else 0
     values = record(rng, system, [first, second], factors if "noise" in case else np.ones((2, NODES)), states)
+    if case == SLOW:
+        values = lfilter([1], [1, -0.99], values, axis=0)
     return values * (factors[states] if "gain" in case else 1), states, linked(first), linked(first - second)
 
 

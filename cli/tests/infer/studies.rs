@@ -79,6 +79,9 @@ fn a_contrast_finds_the_link_that_turns_and_not_the_series_that_is_louder() {
         4,
         &["another job"],
     );
+    assert!(
+        scratch.run("infer series.csv --by state --contrast rest,run*1 --out some").1.contains("rows labelled run 0")
+    );
     scratch.refuse("infer series.csv --by state --contrast rest,walk --out no", 2, &["walk", "rest, run 0, run 1"]);
     scratch.refuse("infer series.csv --by state --contrast rest,r* --out no", 2, &["both sides"]);
     scratch.refuse("infer series.csv --by state --contrast rest --out no", 2, &["two labels"]);
@@ -132,6 +135,18 @@ fn windows_follow_a_link_through_time_and_through_the_trial() {
         scratch.read("jacobian/summary.json").contains("\"window\": 500")
             && !scratch.path("jacobian/windows.csv").exists()
     );
+}
+
+#[test]
+fn slow_series_that_drift_together_in_a_window_show_no_change() {
+    let scratch = Scratch::new();
+    let walk =
+        |seed| noise(2000, seed).into_iter().scan(0.0, |sum, step| Some(*sum + step).inspect(|&next| *sum = next));
+    scratch
+        .write_columns("series.csv", &Vec::from_iter((0..15).map(|node| (format!("n{node}"), walk(node).collect()))));
+    scratch.run("infer series.csv --window 100 --out out");
+    let changes = scratch.rows("out/changes.csv");
+    assert!(changes.len() == 210 && changes.iter().filter(|row| number(row, "p") <= 0.05).count() <= 15);
 }
 
 #[test]

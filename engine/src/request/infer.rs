@@ -149,6 +149,15 @@ impl Infer {
             labels.extend(taken.map_err(|error| error.in_files(&place(name)))?);
         }
         self.check_contrast(&labels)?;
+        for ((_, series), labels) in all.iter_mut().zip(&labels) {
+            let fits = Vec::from_iter(self.asked.contrast.iter().map(|label| labels.matching(label)));
+            let unused = labels.names.iter().enumerate().filter(|&(level, _)| fits.iter().all(|fits| !fits[level]));
+            let unused = Vec::from_iter(unused.map(|(_, name)| name));
+            series.warnings.extend(
+                (!unused.is_empty())
+                    .then(|| format!("the contrast leaves out the rows labelled {}", list_names(&unused))),
+            );
+        }
         let grouping = given.grouping.map_or_else(|| grouping(self.groups.as_deref()), Ok)?;
         let groupings = match is_group {
             true => Subject::groupings(&Vec::from_iter(all.iter().map(|(_, series)| series)), &grouping)?,

@@ -6,7 +6,7 @@
 use super::Examined;
 use super::asked::{FEWEST_ROWS, Rows};
 use crate::lagged::{Samples, Term, affordable_depth, covariate_terms, standardise, terms};
-use crate::linear::{Basis, columns, needed_terms, own_order};
+use crate::linear::{Basis, Persistence, columns, needed_terms, own_order};
 use crate::significance::Measurement;
 use crate::significance::chi_squared::neg_log_p;
 use crate::{Lags, Study};
@@ -14,6 +14,7 @@ use reslink_common::Matrix;
 use reslink_numerics::vectors::dot;
 use reslink_tasks::{Cost, Fault, Stage};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
@@ -35,6 +36,7 @@ pub(super) struct Refit {
     /// For each target of the recording, its links among the findings, each with its source.
     incoming: Vec<Vec<(usize, usize)>>,
     values: OnceLock<Matrix>,
+    persistence: OnceLock<Persistence>,
 }
 
 /// One link through all sets of rows.
@@ -68,7 +70,7 @@ impl Refit {
                 }
             }
         }
-        Self { study: study.clone(), sets, known, incoming, values: OnceLock::new() }
+        Self { study: study.clone(), sets, known, incoming, values: OnceLock::new(), persistence: OnceLock::new() }
     }
 
     fn values(&self) -> &Matrix {
@@ -191,6 +193,16 @@ impl Refit {
             let common = Measurement { value: dot(partial, linear) / size, ..common };
             (y_size > 0.0).then(|| Slopes { common, own: own.times((x_size / y_size).sqrt()), rows })
         };
+        // Slow series resemble each other by chance, and the more so the fewer the rows.
+        let persistence = self.persistence.get_or_init(|| Persistence::new(&self.study.recording));
+        let model = BTreeSet::from_iter(held.iter().map(|term| term.variable));
+        let widened = |slopes: Slopes, &Term { variable, .. }: &Term| {
+            let model = model.iter().copied().filter(|&other| other != variable).chain([variable]);
+            let factor = persistence.inflation(&(variable..variable + 1), model, rows).sqrt();
+            let [common, own] =
+                [slopes.common, slopes.own].map(|slope| Measurement { error: factor * slope.error, ..slope });
+            Slopes { common, own, rows }
+        };
         let mut found = Vec::new();
         for several in tried.chunks(32) {
             let sources = prepared(self.values(), several);
@@ -201,7 +213,8 @@ impl Refit {
                     partials.set_column(at, &(dual * (deviation / dual.norm_squared())));
                 }
             }
-            found.extend(columns(&sources).zip(columns(&partials)).map(|(x, partial)| measure(x, partial)));
+            let measured = columns(&sources).zip(columns(&partials)).map(|(x, partial)| measure(x, partial));
+            found.extend(measured.zip(several).map(|(slopes, term)| Some(widened(slopes?, term))));
         }
         found
     }
@@ -278,11 +291,16 @@ impl Stage for Refit {
     }
 
     fn combine(&self, parts: Vec<Vec<Course>>) -> Result<Self::Output, Fault> {
-        Ok(self.known.as_deref().cloned().map(|known| {
+        Ok(self.known.as_deref().cloned().map(|mut known| {
             let mut courses = vec![None; known.findings.links.len()];
             for (&(at, _), course) in self.incoming.iter().zip(parts).flat_map(|(links, part)| links.iter().zip(part)) {
                 courses[at] = Some(course);
             }
+            let wanted = self.sets.len() * self.incoming.iter().map(Vec::len).sum::<usize>();
+            let lacking = wanted - courses.iter().flatten().flat_map(|course: &Course| course.slopes.iter().flatten()).count();
+            known.findings.warnings.extend((lacking > 0).then(|| {
+                format!("{lacking} of {wanted} slopes in conditions or windows are left out, for a constant series or for fewer than {FEWEST_ROWS} rows that have their lags and no gap")
+            }));
             (known, courses)
         }))
     }
