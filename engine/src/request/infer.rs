@@ -2,13 +2,12 @@ use super::truth::{Known, TruthArgs, grouping};
 use crate::error::{Error, ErrorKind, Result};
 use crate::prepared::Prepared;
 use crate::resources::reading;
-use reslink_common::{Grouping, Labelled, Series, Span, list_names, matches, shortened};
+use reslink_common::{Grouping, Labelled, Series, Span, list_names, shortened};
 use reslink_inference::evaluation::check_overlap;
 use reslink_inference::{Asked, Context, Dataset, Options, Subject};
 use reslink_job::{InferJob, Job, Truth};
 use reslink_read::{Given, SeriesOptions, Sources};
 use reslink_tasks::Observer;
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -95,25 +94,6 @@ impl Infer {
         SeriesOptions { covariates, ..self.reading.clone() }
     }
 
-    /// Takes a column of labels out of the series, unless it is a covariate too.
-    pub(super) fn take_labels(&self, series: &mut Series, name: &str) -> Result<Labelled> {
-        let column = series.position(name).map_err(reslink_inference::Error::from)?;
-        let labels = series.labels(column);
-        if !self.covariates.iter().flat_map(|list| list.split(',')).any(|pattern| matches(pattern.trim(), name)) {
-            series.remove_columns(&[column]);
-        }
-        Ok(labels)
-    }
-
-    /// A label that no row has is likely misspelt.
-    fn check_contrast(&self, recordings: &[Labelled]) -> Result<()> {
-        let is_absent = |label: &&String| recordings.iter().all(|labels| !labels.matching(label).contains(&true));
-        let Some(absent) = self.asked.contrast.iter().find(is_absent) else { return Ok(()) };
-        let known = Vec::from_iter(recordings.iter().flat_map(|labels| &labels.names).collect::<BTreeSet<_>>());
-        let cause = format!("--contrast: no row has the label \"{absent}\"; the labels are {}", list_names(&known));
-        Err(Error::new(ErrorKind::Option, cause))
-    }
-
     /// A series made ready, with what is asked of it.
     fn subject(
         &self,
@@ -143,21 +123,7 @@ impl Infer {
             false => vec![(String::new(), self.sources(given.series)?.joined(&self.reading())?)],
         };
         let place = |name: &str| if is_group { vec![format!("subject {name}")] } else { inputs.clone() };
-        let mut labels = Vec::new();
-        for (name, series) in &mut all {
-            let taken = self.asked.by.as_ref().map(|column| self.take_labels(series, column)).transpose();
-            labels.extend(taken.map_err(|error| error.in_files(&place(name)))?);
-        }
-        self.check_contrast(&labels)?;
-        for ((_, series), labels) in all.iter_mut().zip(&labels) {
-            let fits = Vec::from_iter(self.asked.contrast.iter().map(|label| labels.matching(label)));
-            let unused = labels.names.iter().enumerate().filter(|&(level, _)| fits.iter().all(|fits| !fits[level]));
-            let unused = Vec::from_iter(unused.map(|(_, name)| name));
-            series.warnings.extend(
-                (!unused.is_empty())
-                    .then(|| format!("the contrast leaves out the rows labelled {}", list_names(&unused))),
-            );
-        }
+        let labels = self.conditions(&mut all, place)?;
         let grouping = given.grouping.map_or_else(|| grouping(self.groups.as_deref()), Ok)?;
         let groupings = match is_group {
             true => Subject::groupings(&Vec::from_iter(all.iter().map(|(_, series)| series)), &grouping)?,

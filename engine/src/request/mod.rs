@@ -6,6 +6,7 @@ mod demo;
 mod evaluate;
 mod infer;
 mod inspect;
+mod labels;
 mod simulate;
 mod subjects;
 mod sweep;
