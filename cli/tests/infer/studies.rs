@@ -225,7 +225,8 @@ fn subjects_in_one_table_are_compared_with_themselves() {
     let columns = chain(3600, 1, |row| if row % 600 < 300 { 0.5 } else { 0.0 });
     let label = |row: usize| format!("mouse {},{}", row / 600, if row % 600 < 300 { "awake" } else { "asleep" });
     scratch.write("series.csv", table(&columns, "mouse,state", label));
-    let (said, _) = scratch.run("infer series.csv --subject-column mouse --by state --contrast awake,asleep --out out");
+    let (said, _) =
+        scratch.run("infer series.csv --subject-column mouse --by state --contrast awake,asleep --fdr 0.005 --out out");
     assert_eq!(significant(&scratch.rows("out/contrast.csv")), ["x>y"], "{said}");
     assert_eq!(scratch.summary("out")["subjects"][5]["name"], "mouse 5");
     assert_eq!(scratch.rows("out/subject_contrast.csv").len(), 36);
