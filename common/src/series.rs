@@ -66,6 +66,14 @@ impl Labelled {
     }
 }
 
+/// Adds a later row to some ascending ranges of rows.
+pub fn add_row(ranges: &mut Vec<Range<usize>>, row: usize) {
+    match ranges.last_mut() {
+        Some(last) if last.end == row => last.end += 1,
+        _ => ranges.push(row..row + 1),
+    }
+}
+
 impl Series {
     /// One unbroken trial.
     pub fn new(names: Vec<String>, values: Matrix) -> Result<Self, DataError> {

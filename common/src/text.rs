@@ -1,6 +1,7 @@
 //! Users' names, as they appear in messages, on terminals and in XML, and the patterns that pick them.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 /// Names for a message: the first few, then how many more.
 pub fn list_names<S: AsRef<str>>(names: &[S]) -> String {
@@ -10,6 +11,22 @@ pub fn list_names<S: AsRef<str>>(names: &[S]) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// Each of the texts that some named parts gave, once and as they first appear, with the names of all that gave it.
+pub fn givers<'a>(
+    names: &'a [String],
+    texts: impl Iterator<Item = &'a Vec<String>>,
+) -> Vec<(&'a String, Vec<&'a String>)> {
+    let (mut found, mut places) = (Vec::new(), HashMap::new());
+    for (name, texts) in names.iter().zip(texts) {
+        for text in texts {
+            let place = *places.entry(text).or_insert(found.len());
+            found.extend((place == found.len()).then(|| (text, Vec::new())));
+            found[place].1.push(name);
+        }
+    }
+    found
 }
 
 /// Whether a name fits a pattern, in which `*` stands for any text.

@@ -2,7 +2,7 @@
 
 use super::infer::Infer;
 use crate::error::{Error, ErrorKind, Result};
-use reslink_common::{Labelled, Series};
+use reslink_common::{Labelled, Series, add_row};
 use reslink_read::{Given, file_names};
 use reslink_tasks::Observer;
 use std::collections::HashSet;
@@ -81,10 +81,7 @@ fn rows_of_each(Labelled { names, levels }: Labelled) -> Vec<(String, Vec<Range<
     for (row, level) in levels.into_iter().enumerate() {
         current = level.or(current);
         let Some((_, runs)) = members.get_mut(current.unwrap_or_default()) else { break };
-        match runs.last_mut() {
-            Some(last) if last.end == row => last.end += 1,
-            _ => runs.push(row..row + 1),
-        }
+        add_row(runs, row);
     }
     members
 }

@@ -2,7 +2,7 @@
 
 use crate::significance::Surrogates;
 use crate::{Error, Options, Result};
-use reslink_common::{Labelled, Recording, Series, Span, Unit};
+use reslink_common::{Labelled, Recording, Series, Span, Unit, add_row};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::str::FromStr;
@@ -199,11 +199,6 @@ impl Questions {
 
 fn runs(marks: impl Iterator<Item = bool>) -> Rows {
     let mut runs = Rows::new();
-    for (row, _) in marks.enumerate().filter(|(_, marked)| *marked) {
-        match runs.last_mut() {
-            Some(last) if last.end == row => last.end += 1,
-            _ => runs.push(row..row + 1),
-        }
-    }
+    marks.enumerate().filter(|(_, marked)| *marked).for_each(|(row, _)| add_row(&mut runs, row));
     runs
 }

@@ -9,7 +9,7 @@ use super::{Part, assemble, file_names};
 use crate::cell::date;
 use crate::error::{Error, Problem};
 use crate::{limits, memory};
-use reslink_common::{DAY, MONTH, Matrix, Series, Span, list_names};
+use reslink_common::{DAY, MONTH, Matrix, Series, Span, givers, list_names};
 use std::collections::{HashMap, HashSet};
 
 const INTERVAL_TOLERANCE: f64 = 0.01;
@@ -80,13 +80,8 @@ fn overlap(spans: &[(f64, f64)]) -> bool {
 
 /// Each once, with the parts that gave it.
 fn warnings(parts: &[Part], titles: &[String]) -> Vec<String> {
-    let (mut texts, mut givers) = (Vec::new(), HashMap::<&String, Vec<&String>>::new());
-    for (text, title) in
-        parts.iter().zip(titles).flat_map(|(part, title)| part.series.warnings.iter().map(move |text| (text, title)))
-    {
-        givers.entry(text).or_insert_with(|| (texts.push(text), Vec::new()).1).push(title);
-    }
-    texts.into_iter().map(|text| format!("{}: {text}", list_names(&givers[text]))).collect()
+    let given = givers(titles, parts.iter().map(|part| &part.series.warnings));
+    given.iter().map(|(text, titles)| format!("{}: {text}", list_names(titles))).collect()
 }
 
 fn as_trials(parts: Vec<Series>, titles: &[String]) -> Result<Series, Problem> {
@@ -145,17 +140,16 @@ fn side_by_side(
     // Agencies stamp a month or a day at its start, its middle or its end. Other times are moved to the first file's grid.
     let (seconds, is_dated) = (steps[0].map_or(0.0, Span::seconds), times[0].is_dated);
     let origin = times[0].values.iter().copied().find(|time| time.is_finite()).unwrap_or(0.0);
-    let snap =
-        |time: f64| match parts.iter().map(|part| part.series.interval).collect::<Option<Vec<_>>>().map(|all| all[0]) {
-            Some(_) if is_dated && seconds > 0.99 * MONTH => {
-                let months = (seconds / MONTH).round();
-                date::months(day(time) as f64 * DAY)
-                    .map_or(time, |month| ((month - 1.0) / months).floor() * months * MONTH)
-            }
-            Some(_) if is_dated && seconds == DAY => day(time) as f64 * DAY,
-            Some(interval) => origin + ((time - origin) / interval).round() * interval,
-            None => time,
-        };
+    let interval = parts[0].series.interval.filter(|_| parts.iter().all(|part| part.series.interval.is_some()));
+    let snap = |time: f64| match interval {
+        Some(_) if is_dated && seconds > 0.99 * MONTH => {
+            let months = (seconds / MONTH).round();
+            date::months(day(time) as f64 * DAY).map_or(time, |month| ((month - 1.0) / months).floor() * months * MONTH)
+        }
+        Some(_) if is_dated && seconds == DAY => day(time) as f64 * DAY,
+        Some(interval) => origin + ((time - origin) / interval).round() * interval,
+        None => time,
+    };
     let (mut names, mut places, mut cells, mut values) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
     let mut spans = Vec::new();
     let files = file_names(titles);

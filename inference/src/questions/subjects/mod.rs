@@ -5,7 +5,7 @@ mod network;
 
 use super::Examined;
 use crate::{Analysis, Context, Dataset, Error, Options, Result};
-use reslink_common::{Group, Grouping, Series, list_names};
+use reslink_common::{Group, Grouping, Series, givers, list_names};
 use reslink_tasks::Plan;
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
@@ -108,12 +108,7 @@ impl Analysis {
 }
 
 /// Each text once, after the subjects that it holds for.
-fn attributed<'a>(names: &[String], texts: impl Iterator<Item = &'a Vec<String>>) -> Vec<String> {
-    let (mut order, mut givers) = (Vec::new(), HashMap::<&String, Vec<&String>>::new());
-    for (name, text) in names.iter().zip(texts).flat_map(|(name, texts)| texts.iter().map(move |text| (name, text))) {
-        givers.entry(text).or_insert_with(|| (order.push(text), Vec::new()).1).push(name);
-    }
-    let whom =
-        |text| if givers[text].len() == names.len() { "every subject".to_owned() } else { list_names(&givers[text]) };
-    order.iter().map(|text| format!("in {}, {text}", whom(text))).collect()
+fn attributed<'a>(names: &'a [String], texts: impl Iterator<Item = &'a Vec<String>>) -> Vec<String> {
+    let whom = |some: &[&String]| if some.len() == names.len() { "every subject".to_owned() } else { list_names(some) };
+    givers(names, texts).iter().map(|(text, some)| format!("in {}, {text}", whom(some))).collect()
 }
