@@ -67,6 +67,16 @@ pub(crate) enum Threshold {
     Score(f64),
 }
 
+impl Threshold {
+    /// A round score that about as many pairs reach as there are nodes, and at most half. `scores` are best first.
+    pub fn among_scores(scores: &[f64], nodes: usize) -> Self {
+        let last = nodes.min(scores.len() / 2).saturating_sub(1);
+        let Some(&[reached, missed, ..]) = scores.get(last..) else { return Self::Score(0.0) };
+        let mut roundings = (1..17).filter_map(|digits| short((reached + missed) / 2.0, digits).parse().ok());
+        Self::Score(roundings.find(|&bar| missed < bar && bar <= reached).unwrap_or(reached.next_up()))
+    }
+}
+
 impl fmt::Display for Threshold {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match *self {
@@ -83,7 +93,7 @@ pub(crate) fn column(table: &Table, names: &[&str]) -> Option<usize> {
 
 impl<'a> Listing<'a> {
     /// The first two columns of `table` hold `names`.
-    pub fn new(table: &'a Table, names: &'a [&'a str], fdr: f64, words: Words) -> Self {
+    pub fn new(table: &'a Table, names: &'a [&'a str], threshold: Threshold, words: Words) -> Self {
         let rows = &table.rows;
         let numbers = |names: &[&str]| {
             let at = column(table, names);
@@ -91,10 +101,6 @@ impl<'a> Listing<'a> {
         };
         let (score, strength) = (numbers(&["score", "weight"]), numbers(&["strength", "difference", "weight"]));
         let [p, q, low, high] = ["p", "q", "low", "high"].map(|name| numbers(&[name]));
-        let threshold = match (0..rows.len()).any(|row| q(row).is_some()) {
-            true => Threshold::Q(fdr),
-            false => Threshold::Score(round_score(&Vec::from_iter((0..rows.len()).filter_map(score)), names.len())),
-        };
         let passes = |row: usize| match threshold {
             Threshold::Q(most) => q(row).is_some_and(|q| q <= most),
             Threshold::Score(least) => score(row).is_some_and(|score| score >= least),
@@ -143,12 +149,4 @@ impl<'a> Listing<'a> {
     pub fn name(&self) -> &str {
         &self.table.name
     }
-}
-
-/// One that about as many pairs reach as there are nodes, and at most half. `scores` are best first.
-fn round_score(scores: &[f64], nodes: usize) -> f64 {
-    let last = nodes.min(scores.len() / 2).saturating_sub(1);
-    let Some(&[reached, missed, ..]) = scores.get(last..) else { return 0.0 };
-    let roundings = (1..17).filter_map(|digits| short((reached + missed) / 2.0, digits).parse().ok());
-    roundings.into_iter().find(|&bar| missed < bar && bar <= reached).unwrap_or(reached.next_up())
 }

@@ -133,7 +133,7 @@ def test_a_click_isolates_a_node_and_the_figure_zooms_and_saves(read):
     while not (saved.exists() and saved.read_bytes().endswith(b"</svg>")) and time.monotonic() < deadline:
         time.sleep(0.05)
     root = ET.parse(saved).getroot()
-    assert root.get("width") and "q ≤ 0.05" in "".join(root.itertext())
+    assert root.get("width") and "q ≤ 0.05 is met by 6 of 132 pairs. A search leaves 1." in "".join(root.itertext())
     assert len(root.findall(".//*[@marker-end]")) == 1
 
 

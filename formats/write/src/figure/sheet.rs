@@ -67,7 +67,7 @@ impl Sheet<'_> {
         if let Some(Listing { threshold, passing, total, .. }) = self.listing {
             y += LINE;
             out += &format!(
-                r#"<text x="{MARGIN}" y="{y}">The threshold <tspan data-live="rule">{threshold}</tspan> is met by <tspan data-live="count">{passing}</tspan> of {total} pairs.</text>"#
+                r#"<text x="{MARGIN}" y="{y}">The threshold <tspan data-live="rule">{threshold}</tspan> is met by <tspan data-live="count">{passing}</tspan> of {total} pairs.<tspan data-live="narrowed"></tspan></text>"#
             );
         }
         let mut x = f64::INFINITY;

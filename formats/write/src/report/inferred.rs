@@ -9,7 +9,7 @@ use crate::figure::chart::Panel;
 use crate::figure::scale::{short, text};
 use crate::figure::study::{self, Ends, View};
 use crate::figure::{Graph, Sheet, evaluation, slots};
-use crate::listing::{Listing, Pair, Words, column};
+use crate::listing::{Listing, Pair, Threshold, Words, column};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::context;
 use reslink_common::{Table, printable};
@@ -147,7 +147,13 @@ fn listing<'a>(findings: &Findings, table: &'a Table, names: &'a [&'a str]) -> L
         _ if has_strengths => words("Who drives whom", signs, &account.strength),
         _ => words("Who drives whom", ["", "", "link"], &account.score),
     };
-    let (listing, ordered) = (Listing::new(table, names, findings.testing.fdr, words), names.len() * (names.len() - 1));
+    let threshold = match findings.null {
+        None if table.name == "links" => {
+            Threshold::among_scores(&Vec::from_iter(findings.links.iter().filter_map(|link| link.score)), names.len())
+        }
+        _ => Threshold::Q(findings.testing.fdr),
+    };
+    let (listing, ordered) = (Listing::new(table, names, threshold, words), names.len() * (names.len() - 1));
     match table.name.as_str() {
         "links" => listing.among(ordered),
         "same_step" if findings.all_pairs.is_some() => listing.among(ordered / 2),

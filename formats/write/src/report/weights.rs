@@ -5,12 +5,15 @@ use super::render;
 use crate::Bundle;
 use crate::figure::Graph;
 use crate::figure::scale::short;
-use crate::listing::{Listing, Words};
+use crate::listing::{Listing, Threshold, Words};
 use minijinja::context;
 use reslink_common::{Table, printable};
 use reslink_inference::weights::Weights;
 use reslink_job::Weighed;
 use serde_json::json;
+
+/// The formulas leave absent links with small weights, and an exact result has no test to tell them by.
+const LEAST_EXACT_WEIGHT: f64 = 0.05;
 
 pub(crate) fn add(bundle: &mut Bundle, Weighed { weights, inputs, epsilon_estimated }: &Weighed, table: &Table) {
     let names = Vec::from_iter(weights.names.iter().map(String::as_str));
@@ -21,7 +24,9 @@ pub(crate) fn add(bundle: &mut Bundle, Weighed { weights, inputs, epsilon_estima
         size: meaning.to_owned(),
         score: format!("the {meaning}"),
     };
-    let listing = Listing::new(table, &names, Weights::LEVEL, words);
+    let threshold =
+        if weights.samples > 0 { Threshold::Q(Weights::LEVEL) } else { Threshold::Score(LEAST_EXACT_WEIGHT) };
+    let listing = Listing::new(table, &names, threshold, words);
     let graph = Graph::new(&listing);
     let network = graph.network();
     let nodes = Vec::from_iter(names.iter().map(|name| json!({"name": printable(name), "variables": []})));

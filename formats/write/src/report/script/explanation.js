@@ -1,6 +1,6 @@
 // The chosen pair, the isolated node and the whole network, in sentences.
 
-const percent = (share) => (share < 1e-4 ? "less than 0.01%" : `${format(100 * share)}%`);
+const percent = (share) => (share < 1e-4 ? "less than 0.01%" : `at most ${format(100 * share)}%`);
 const joined = (...sentences) => sentences.flat().filter(Boolean).join(" ");
 const intervalOf = (of) => (of("low") == null ? "" : ` (95% interval ${format(of("low"))} to ${format(of("high"))})`);
 
@@ -116,7 +116,7 @@ function describeNetwork() {
   });
   const [found, wrong] = againstTruth();
   const truth = about.classes && links.passing.length > 0 && `Of the links at ${links.rule}, it confirms ${found} and lacks ${wrong}.`;
-  return joined(truth, hubs);
+  return joined(truth, links.columns.q ? hubs : []);
 }
 
 const againstTruth = () => [true, false].map((label) => links.passing.filter((row) => links.value("truth", row) === label).length);

@@ -2,8 +2,9 @@
 
 const LARGEST_ZOOM = 30;
 
-function followThreshold(figure, listing) {
-  for (const word of every("[data-live]", figure)) word.textContent = listing[word.dataset.live];
+function followThreshold(figure, { rule, count, passing, shown }, followsSearch = true) {
+  const narrowed = followsSearch && shown.length < passing.length ? ` A search leaves ${shown.length}.` : "";
+  for (const word of every("[data-live]", figure)) word.textContent = { rule, count, narrowed }[word.dataset.live];
 }
 
 class NetworkFigure {

@@ -70,7 +70,7 @@ function renderCounts() {
   one("#standing").textContent = describeNetwork();
   if (!figureNamed("roc")) return;
   const [found, wrong] = againstTruth(), recall = found / about.classes[0];
-  followThreshold(figureNamed("roc"), links);
+  followThreshold(figureNamed("roc"), links, false);
   fillSlot("roc", [[[wrong / about.classes[1], recall]]]);
   fillSlot("precision", found + wrong ? [[[recall, found / (found + wrong)]]] : []);
 }
