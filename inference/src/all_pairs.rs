@@ -10,6 +10,8 @@ pub struct AllPairs {
     pub nodes: Vec<usize>,
     /// For each of those as the target, and each as the source.
     pub targets: Vec<Sources>,
+    /// How many of the pairs the user ruled out.
+    pub forbidden: usize,
 }
 
 /// Each pair's score, strength and p-value. What was not computed is NaN.
@@ -19,7 +21,8 @@ pub struct Sources(pub Vec<[f32; 3]>);
 
 impl AllPairs {
     pub(crate) fn new(targets: Vec<Vec<[f32; 3]>>) -> Self {
-        Self { nodes: (0..targets.len()).collect(), targets: targets.into_iter().map(Sources).collect() }
+        let nodes = (0..targets.len()).collect();
+        Self { nodes, targets: targets.into_iter().map(Sources).collect(), forbidden: 0 }
     }
 
     /// Takes what is known of a listed link.
@@ -29,9 +32,12 @@ impl AllPairs {
             [link.score, link.strength, p].map(|value| value.map_or(f32::NAN, |value| value as f32));
     }
 
-    /// Those that have a p-value.
-    pub fn tested(&self) -> usize {
-        self.targets.iter().flat_map(|sources| &sources.0).filter(|pair| !pair[2].is_nan()).count()
+    /// The source and target of those that have a p-value.
+    pub fn tested(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.targets.iter().zip(&self.nodes).flat_map(|(sources, &target)| {
+            let sources = sources.0.iter().zip(&self.nodes);
+            sources.filter(|(pair, _)| !pair[2].is_nan()).map(move |(_, &source)| (source, target))
+        })
     }
 }
 
@@ -45,7 +51,8 @@ impl Sources {
 impl PartialEq for AllPairs {
     fn eq(&self, other: &Self) -> bool {
         let same = |(a, b): (&Sources, &Sources)| a.to_bytes() == b.to_bytes();
-        self.nodes == other.nodes && self.targets.iter().zip(&other.targets).all(same)
+        (&self.nodes, self.forbidden) == (&other.nodes, other.forbidden)
+            && self.targets.iter().zip(&other.targets).all(same)
     }
 }
 

@@ -140,7 +140,7 @@ impl Findings {
         let finite = |value: Option<f64>| value.filter(|value| value.is_finite());
         let (testing, listed) =
             (study.testing, estimates.links.iter().filter(|link| link.evidence.p().is_some()).count());
-        let unlisted = estimates.all_pairs.as_ref().map_or(0, |all| all.tested().saturating_sub(listed));
+        let unlisted = estimates.all_pairs.as_ref().map_or(0, |all| all.tested().count().saturating_sub(listed));
         let predictive = testing.correct(estimates.links.iter().map(|link| &link.evidence), unlisted)?;
         // Surrogates cannot give the tiny p-values that Holm's method would need, so their own correction stands.
         let apart = testing.correction == Correction::MaxStatistic;
@@ -186,7 +186,7 @@ impl Findings {
             (link.statistic, link.null_mean, link.null_sd) = (finite(Some(statistic)), finite(mean), finite(sd));
         }
         match &mut all_pairs {
-            Some(all) => all.nodes = position.clone(),
+            Some(all) => (all.nodes, all.forbidden) = (position.clone(), study.forbidden.count()),
             None => links.extend(not_estimated(dataset, context, &links)),
         }
         sort_links(&mut links, &dataset.nodes);
@@ -240,7 +240,13 @@ impl Findings {
     pub fn tested(&self) -> usize {
         self.all_pairs
             .as_ref()
-            .map_or_else(|| self.links.iter().filter(|link| link.p.is_some()).count(), AllPairs::tested)
+            .map_or_else(|| self.links.iter().filter(|link| link.p.is_some()).count(), |all| all.tested().count())
+    }
+
+    /// The pairs that the user ruled out, likewise.
+    pub fn forbidden(&self) -> usize {
+        let listed = self.links.iter().filter(|link| link.is_forbidden()).count();
+        self.all_pairs.as_ref().map_or(listed, |all| all.forbidden)
     }
 
     /// A link's lag in the unit of [`step`](Self::step).

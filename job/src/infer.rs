@@ -62,8 +62,15 @@ impl InferJob {
         let data = if of_subjects.is_empty() { self.data.digest.into() } else { blake3::hash(&of_subjects) };
         let (truth, inputs, selection) = (self.truth.clone(), self.inputs.clone(), self.selection.clone());
         let plan = plan.map(move |findings| {
-            let evaluate =
-                |truth: &Truth| Evaluation::new(&findings.nodes, &findings.links, &truth.network, truth.unnamed);
+            let evaluate = |truth: &Truth| {
+                Evaluation::new(
+                    &findings.nodes,
+                    &findings.links,
+                    findings.all_pairs.as_ref(),
+                    &truth.network,
+                    truth.unnamed,
+                )
+            };
             let evaluation = truth.as_ref().map(evaluate);
             let (inputs, selection) = (inputs.clone(), selection.clone());
             Ok(Inferred { findings, evaluation, inputs, input_digest: data.to_string(), selection })

@@ -46,7 +46,8 @@ fn a_truth_that_cannot_rank_or_looks_transposed_says_so() {
 fn a_compact_result_counts_the_pairs_that_it_does_not_list() {
     let scratch = Scratch::new();
     scratch.run("simulate var --nodes 30 --rows 500 --coupling 0.15 --out sim");
-    let line = "infer sim/series.csv --truth sim/truth.csv";
+    scratch.write("forbid.csv", "source,target\nn00,*\n");
+    let line = "infer sim/series.csv --truth sim/truth.csv --forbid forbid.csv";
     scratch.run(&format!("{line} --out whole"));
     let (said, _) = scratch.run(&format!("{line} --compact --out compact"));
     let (whole, compact) = (scratch.summary("whole"), scratch.summary("compact"));
@@ -55,6 +56,7 @@ fn a_compact_result_counts_the_pairs_that_it_does_not_list() {
     }
     assert_eq!(compact["links_listed"], scratch.rows("compact/links.csv").len());
     assert!((compact["auroc"].as_f64().unwrap() - whole["auroc"].as_f64().unwrap()).abs() < 0.15);
+    assert!(said.contains("not tested: 29 of 870 links"), "{said}");
     assert!(said.contains("pairs.parquet") && scratch.path("compact/pairs.parquet").exists());
     for (option, cause) in
         [("--method te", "the method te"), ("--surrogates 99", "number of surrogates"), ("--spectrum", "spectra")]

@@ -17,9 +17,9 @@ pub fn remarks(findings: &Findings) -> Vec<String> {
 
 /// What else was asked, and which pairs are not listed or not tested.
 pub(crate) fn scope(findings: &Findings) -> impl Iterator<Item = String> {
-    let forbidden = findings.links.iter().filter(|link| link.is_forbidden()).count();
+    let (forbidden, nodes) = (findings.forbidden(), findings.nodes.len());
     let forbidden = (forbidden > 0)
-        .then(|| format!("Forbidden beforehand, and not tested: {forbidden} of {} links", findings.links.len()));
+        .then(|| format!("Forbidden beforehand, and not tested: {forbidden} of {} links", nodes * (nodes - 1)));
     let compact = findings.all_pairs.as_ref().map(|_| {
         format!("links.csv has the {} likeliest links, and pairs.parquet has all pairs", findings.links.len())
     });

@@ -1,6 +1,6 @@
 use super::curve::{Area, Curve, Point};
 use super::matching::{Matched, Unnamed};
-use crate::Link;
+use crate::{AllPairs, Link};
 use reslink_common::{Group, Network};
 use serde::{Deserialize, Serialize};
 
@@ -33,11 +33,17 @@ pub struct Confusion {
 
 impl Evaluation {
     /// Matches `truth` to `nodes` by the names of the nodes or of their variables. Unscored links rank last.
-    pub fn new(nodes: &[Group], links: &[Link], truth: &Network, unnamed: Option<Unnamed>) -> Self {
+    pub fn new(
+        nodes: &[Group],
+        links: &[Link],
+        all_pairs: Option<&AllPairs>,
+        truth: &Network,
+        unnamed: Option<Unnamed>,
+    ) -> Self {
         let matched = Matched::new(nodes, truth, unnamed);
         let labels: Vec<_> = links.iter().map(|link| matched.label(link.source, link.target)).collect();
         let reversed: Vec<_> = links.iter().map(|link| matched.label(link.target, link.source)).collect();
-        let (all, mut warnings) = (matched.class_sizes(), matched.warnings);
+        let (all, mut warnings) = (matched.class_sizes(), matched.warnings.clone());
         let beyond = |labels: &[Option<bool>]| (all.0 - count(labels, true), all.1 - count(labels, false));
         let curve_of = |labels: &[Option<bool>]| {
             Curve::new(
@@ -65,7 +71,7 @@ impl Evaluation {
             auroc: curve.as_ref().map(Curve::auroc),
             auprc: curve.as_ref().map(Curve::auprc),
             curve: curve.map_or_else(Vec::new, |curve| curve.points),
-            confusion: confusion(links, &labels, unlisted),
+            confusion: confusion(links, all_pairs, &matched),
             unlisted,
             labels,
             warnings,
@@ -83,22 +89,18 @@ fn count(labels: &[Option<bool>], class: bool) -> usize {
 }
 
 /// Untestable links are left out: they were called neither present nor absent.
-fn confusion(links: &[Link], labels: &[Option<bool>], unlisted: (usize, usize)) -> Option<Confusion> {
-    let mut counts = None;
-    for (called, real) in links.iter().zip(labels).filter_map(|(link, label)| link.significant.zip(*label)) {
-        let counts: &mut Confusion = counts.get_or_insert(Confusion {
-            false_negatives: unlisted.0,
-            true_negatives: unlisted.1,
-            ..Confusion::default()
-        });
-        *match (called, real) {
-            (true, true) => &mut counts.true_positives,
-            (true, false) => &mut counts.false_positives,
-            (false, true) => &mut counts.false_negatives,
-            (false, false) => &mut counts.true_negatives,
-        } += 1;
-    }
-    counts
+fn confusion(links: &[Link], all_pairs: Option<&AllPairs>, matched: &Matched) -> Option<Confusion> {
+    let classes = |pairs: &mut dyn Iterator<Item = (usize, usize)>| {
+        let labels = pairs.filter_map(|(source, target)| matched.label(source, target));
+        labels.fold((0, 0), |(real, unreal), label| (real + usize::from(label), unreal + usize::from(!label)))
+    };
+    let listed =
+        |wanted: fn(&&Link) -> bool| classes(&mut links.iter().filter(wanted).map(|link| (link.source, link.target)));
+    let (true_positives, false_positives) = listed(|link| link.significant == Some(true));
+    let (real, unreal) =
+        all_pairs.map_or_else(|| listed(|link| link.significant.is_some()), |all| classes(&mut all.tested()));
+    let (false_negatives, true_negatives) = (real - true_positives, unreal - false_positives);
+    (real + unreal > 0).then_some(Confusion { true_positives, false_positives, false_negatives, true_negatives })
 }
 
 #[cfg(test)]
@@ -117,7 +119,13 @@ mod tests {
         };
         let links: Vec<Link> = pairs.filter(|(source, target)| source != target).map(link).collect();
         let edges = edges.iter().map(|&(source, target)| Edge::new(source, target)).collect();
-        Evaluation::new(&nodes, &links, &Network { nodes: owned(names), edges, lists_isolated_nodes: false }, None)
+        Evaluation::new(
+            &nodes,
+            &links,
+            None,
+            &Network { nodes: owned(names), edges, lists_isolated_nodes: false },
+            None,
+        )
     }
 
     #[test]

@@ -45,7 +45,7 @@ impl LinkTable {
             let &(score, significant) = listed.get(&(source, target)).unwrap_or(&unlisted);
             Link { source, target, score, significant, ..Link::default() }
         };
-        Ok(Evaluation::new(&nodes, &pairs.map(link).collect::<Vec<_>>(), truth, unnamed))
+        Ok(Evaluation::new(&nodes, &pairs.map(link).collect::<Vec<_>>(), None, truth, unnamed))
     }
 
     fn all_nodes(&self, truth: &Network, grouping: &Grouping) -> Result<Vec<Group>> {

@@ -117,7 +117,7 @@ pub(super) fn measure(answer: &Answer, pairs: &[Pair], truth: &Network) -> Vec<(
     let links = || pairs.iter().filter(|pair| pair.is_link());
     let (all, real, unscored) =
         (pairs.len() as f64, count(|pair| pair.is_link()), count(|pair| pair.link.score.is_none()));
-    let evaluation = Evaluation::new(&answer.nodes, &answer.links, truth, None);
+    let evaluation = Evaluation::new(&answer.nodes, &answer.links, None, truth, None);
     // A run in which no pair can be scored is at chance. Leaving it out would flatter the mean.
     let blind = unscored == all && 0.0 < real && real < all;
     let tested = pairs.iter().any(|pair| pair.link.p.is_some());

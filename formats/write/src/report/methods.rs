@@ -32,7 +32,7 @@ impl Methods {
             [selected(selection), folded(findings), covariates(findings), adjusted(findings)].into_iter().flatten(),
         );
         sentences.push(account.paragraph.clone());
-        if let forbidden @ 1.. = findings.links.iter().filter(|link| link.is_forbidden()).count() {
+        if let forbidden @ 1.. = findings.forbidden() {
             sentences
                 .push(format!("Prior knowledge ruled out {}, without a test.", counted(forbidden, "ordered pair")));
         }
