@@ -64,6 +64,7 @@ OF_METHOD: list[tuple[str, object]] = [
     ("slow_span", 1),
     ("slow_share", 0),
     ("inflation_power", 0),
+    ("discount_limit", NEVER),
     ("likely_link", 0),
     ("same_step_weight", 0),
     ("association_weight", 0),

@@ -151,6 +151,22 @@ fn a_delay_that_only_shared_noise_reveals_is_found() {
 }
 
 #[test]
+fn weak_links_on_most_pairs_rank_before_the_absent_ones() {
+    let (mut values, signs) = (noise(3000, 10, 1), noise(10, 10, 2));
+    let is_link = |source: usize, target: usize| source != target && !(source + 2 * target).is_multiple_of(4);
+    for row in 1..3000 {
+        for (source, target) in (0..100).map(|pair| (pair / 10, pair % 10)).filter(|&(a, b)| is_link(a, b)) {
+            values[(row, target)] += 0.08 * signs[(source, target)].signum() * values[(row - 1, source)];
+        }
+    }
+    let findings = infer(&series(values));
+    let labels = Vec::from_iter(findings.links.iter().map(|link| is_link(link.source, link.target)));
+    let links = labels.iter().filter(|&&label| label).count();
+    assert!(findings.account.settings["inflation"].as_f64().unwrap() > 3.0, "{:?}", findings.account.settings);
+    assert!(labels[..links].iter().filter(|&&label| !label).count() <= 3, "{labels:?}");
+}
+
+#[test]
 fn a_dense_network_does_not_count_as_inflated() {
     let mut values = noise(3000, 4, 1);
     let links = [(0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3), (2, 0)];

@@ -233,6 +233,18 @@ fn subjects_in_one_table_are_compared_with_themselves() {
 }
 
 #[test]
+fn subjects_that_agree_too_well_do_not_make_chance_a_difference() {
+    let scratch = Scratch::new();
+    let files = Vec::from_iter((0..8).map(|at| format!("{}{at}.csv", ["wt", "ko"][at % 2])));
+    for (at, file) in files.iter().enumerate() {
+        scratch.write_columns(file, &chain(500 + at, at as u64 % 2, |_| 0.5));
+    }
+    scratch.run(&format!("infer {} --subjects --by file --contrast wt*,ko* --out out", files.join(" ")));
+    let rows = scratch.rows("out/contrast.csv");
+    assert!(rows.len() == 6 && rows.iter().all(|row| number(row, "p") > 0.001), "{rows:?}");
+}
+
+#[test]
 fn the_names_of_files_serve_as_labels() {
     let scratch = Scratch::new();
     let files = Vec::from_iter((0..10).map(|at| format!("{}{at}.csv", ["wt", "ko"][at % 2])));

@@ -64,6 +64,7 @@ pub fn account(set_up: &SetUp, verdicts: &Verdicts, blocks: usize, rows: usize) 
         "searched_lags": [first, last],
         "blocks": blocks,
         "inflation": verdicts.inflation,
+        "discount": verdicts.discount,
         "rivals": Rival::ALL.iter().map(|&rival| name(rival).to_owned()).zip(verdicts.deviations.iter().map(|&size| size.into())).collect::<serde_json::Map<_, _>>(),
     });
     record_constants(&mut settings);

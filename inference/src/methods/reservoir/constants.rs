@@ -131,6 +131,8 @@ constants! {
     slow_share: f64 = 0.5,
     /// Evidence is divided by this power of the inflation.
     inflation_power: f64 = 3.0,
+    /// The logarithm of that divisor is limited in proportion to this.
+    discount_limit: f64 = 120.0,
     /// Pairs with a smaller direct p-value stay out of the inflation, or the median of a dense network would be a link.
     likely_link: f64 = 0.01,
     /// What a same-step partial correlation of 1 is worth, and a standard deviation of either measure of association.

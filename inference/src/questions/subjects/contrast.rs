@@ -7,7 +7,11 @@ use crate::questions::contrast::Difference;
 use crate::significance::Measurement;
 use crate::{Error, Findings, Link, Result};
 use reslink_common::list_names;
+use reslink_numerics::vectors::dot;
 use std::ops::Range;
+
+/// The width of a 95% interval, in standard errors.
+const ERRORS_IN_INTERVAL: f64 = 3.92;
 
 pub(super) struct Design {
     labels: Vec<String>,
@@ -78,8 +82,8 @@ impl Design {
                 "The subjects' differences between \"{first}\" and \"{second}\" were compared with 0 by a t test."
             ),
             false => format!(
-                "The strengths of the groups \"{first}\" and \"{second}\" were compared by Welch's t test. A difference had to \
-                 show both in each subject's own deviations and after undoing the groups' difference in those."
+                "The strengths of the groups \"{first}\" and \"{second}\" were compared by Welch's t test, with variances no smaller than those \
+                 of the subjects' own estimates. A difference had to show both in each subject's own deviations and after undoing the groups' difference in those."
             ),
         };
         findings.add_contrast(&differences, &self.labels, &method, &[]);
@@ -102,10 +106,14 @@ impl Design {
             let own = |&(subject, at): &(usize, usize)| {
                 let link: &Link = &group.subjects[subject].findings.links[at];
                 // A method without signs has only its score to compare.
-                Some((link.strength.or(link.score)?, loudness[subject][link.target] - loudness[subject][link.source]))
+                let ratio = loudness[subject][link.target] - loudness[subject][link.source];
+                let error = link.interval.map_or(0.0, |[low, high]| (high - low) / ERRORS_IN_INTERVAL);
+                Some((link.strength.or(link.score)?, ratio, error))
             };
-            let (strengths, ratios): (Vec<f64>, Vec<f64>) = members.filter_map(own).unzip();
-            Measurement::mean(&strengths).zip(Measurement::mean(&ratios))
+            let (strengths, ratios, errors): (Vec<f64>, Vec<f64>, Vec<f64>) = members.filter_map(own).collect();
+            // A few subjects can agree by chance more closely than they were measured, and then make any difference pass.
+            let (mean, least) = (Measurement::mean(&strengths)?, dot(&errors, &errors).sqrt() / errors.len() as f64);
+            Some((Measurement { error: mean.error.max(least), ..mean }, Measurement::mean(&ratios)?))
         };
         let ((first, first_ratio), (second, second_ratio)) = (side(0)?, side(1)?);
         let factor = ((first_ratio.value - second_ratio.value) / 2.0).exp();

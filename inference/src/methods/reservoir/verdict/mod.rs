@@ -20,7 +20,7 @@ use super::target::{Brief, Listed, Part};
 use super::window::Window;
 use crate::{AllPairs, Direct, Estimate, Evidence, Lags, Result, SameStep, Study};
 use association::{Association, Square};
-use ranking::{Hubs, evidence, inflation, likeness};
+use ranking::{Hubs, discount, evidence, inflation, likeness};
 use reslink_common::{Cell, Matrix, Recording, Table};
 use reslink_numerics::map;
 use rivals::{Rivals, Verdict, sampling_stride};
@@ -38,6 +38,7 @@ pub struct Verdicts {
     pub evidence: Table,
     pub same_step: Vec<SameStep>,
     pub inflation: f64,
+    pub discount: f64,
     /// For each of [`Rival::ALL`].
     pub deviations: Vec<f64>,
     pub present: Vec<Rival>,
@@ -80,11 +81,12 @@ impl Verdicts {
         let rivals = Rivals::fit(&effects);
         let mut weighed = map(parts.iter_mut().enumerate(), |(target, part)| weigh(study, &rivals, target, part));
         let inflation = inflation(weighed.iter().flat_map(|own| &own.unexplained).copied().collect());
+        let discount = discount(inflation, &effects);
         let present =
             Rival::ALL.into_iter().filter(|rival| weighed.iter().any(|own| own.present.contains(rival))).collect();
         let trusted = map(&mut weighed, |own| {
             let mut all = std::mem::take(&mut own.evidence);
-            all.iter_mut().for_each(|pair| *pair = evidence((*pair).into(), inflation) as f32);
+            all.iter_mut().for_each(|pair| *pair = evidence((*pair).into(), discount) as f32);
             all
         });
         let hubs = Hubs::new(&trusted);
@@ -117,7 +119,7 @@ impl Verdicts {
         };
         let all_pairs = study.compact.then(|| AllPairs::new(map(parts.into_iter().enumerate(), of_target)));
         if matches!(study.lags, Some(Lags::Range { first: 0, .. })) {
-            same_step.iter().for_each(|(pair, p)| link_within_row(&mut links, pair, *p, &effects, inflation));
+            same_step.iter().for_each(|(pair, p)| link_within_row(&mut links, pair, *p, &effects, discount));
         }
         Ok(Self {
             links,
@@ -125,6 +127,7 @@ impl Verdicts {
             evidence: table,
             same_step: same_step.into_iter().map(|(pair, _)| pair).collect(),
             inflation,
+            discount,
             deviations: rivals.deviations().into(),
             present,
             closest,
@@ -196,7 +199,7 @@ fn same_step(study: &Study, dependence: &Dependence, parts: &[Part]) -> Vec<(Sam
 
 /// Makes a link at lag 0 of a pair whose direction has the p-value `p`, unless its lagged link is surer. `links` are in
 /// the order of their targets and sources.
-fn link_within_row(links: &mut Vec<Estimate>, pair: &SameStep, p: f64, effects: &Effects, inflation: f64) {
+fn link_within_row(links: &mut Vec<Estimate>, pair: &SameStep, p: f64, effects: &Effects, discount: f64) {
     let Some((source, target)) = pair.driver.map(|driver| (driver, pair.a + pair.b - driver)) else { return };
     let at = links.binary_search_by_key(&(target, source), |link| (link.target, link.source)).unwrap_or_else(|at| {
         links.insert(at, Estimate { source, target, score: Some(0.0), ..Estimate::default() });
@@ -204,7 +207,7 @@ fn link_within_row(links: &mut Vec<Estimate>, pair: &SameStep, p: f64, effects: 
     });
     let link = &mut links[at];
     if p < link.evidence.p().zip(link.direct.as_ref()).map_or(1.0, |(predictive, direct)| predictive.max(direct.p)) {
-        link.score = link.score.map(|lagged| lagged + evidence(-p.ln(), inflation));
+        link.score = link.score.map(|lagged| lagged + evidence(-p.ln(), discount));
         (link.direct, link.lag, link.strength) =
             (Some(Direct { p, rivals: Vec::new(), same_step: true }), Some(0), Some(pair.strength));
         link.interval = Some(effects.pair(source, target).partial.interval());

@@ -1,5 +1,6 @@
 //! A link's `score`: its evidence from prediction, as far as that can be trusted, plus its association.
 
+use super::effects::Effects;
 use crate::lagged::standardise;
 use crate::methods::reservoir::constants::CONSTANTS;
 use reslink_common::Matrix;
@@ -13,9 +14,23 @@ pub fn inflation(neg_log_ps: Vec<f64>) -> f64 {
     if neg_log_ps.is_empty() { 1.0 } else { (quantile(neg_log_ps, 0.5) / std::f64::consts::LN_2).max(1.0) }
 }
 
+/// What evidence is divided by. In a dense network, too, most pairs predict each other. So association stands in for it
+/// only as far as the pairs' correlations differ, and as their effects leave anything unexplained.
+pub fn discount(inflation: f64, effects: &Effects) -> f64 {
+    let (nodes, mut sums) = (effects.sizes.len(), [0.0; 3]);
+    for (source, target) in (0..nodes).flat_map(|b| (0..nodes).filter(move |&a| a != b).map(move |a| (a, b))) {
+        let correlation = f64::from(effects.correlations.get(source, target));
+        let own = [correlation, correlation.powi(2), 1.0 - effects.size(source, target).clear_share()];
+        sums = std::array::from_fn(|at| sums[at] + own[at]);
+    }
+    let [mean, square, unexplained] = sums.map(|sum| sum / (nodes * (nodes - 1)) as f64);
+    let limit = CONSTANTS.discount_limit * (square - mean * mean).max(0.0) * unexplained;
+    inflation.powf(CONSTANTS.inflation_power).min(limit.exp())
+}
+
 /// The first term of a score. `neg_log_p` is divided by the variance that the pair's deviate has if it is no link.
-pub fn evidence(neg_log_p: f64, inflation: f64) -> f64 {
-    (neg_log_p / inflation.powf(CONSTANTS.inflation_power)).ln_1p()
+pub fn evidence(neg_log_p: f64, discount: f64) -> f64 {
+    (neg_log_p / discount).ln_1p()
 }
 
 /// A few regulators often drive most of a network, and a source that drives many others is likelier to drive one more.
