@@ -341,6 +341,11 @@ impl Stage for Summing {
         Ok(self.pass.run(task, Purpose::Measuring, &self.designs(), sum, Sums::append)?)
     }
 
+    /// What the tasks' threads have kept for reuse would lie idle while all rows' innovations are compared.
+    fn release(&self) {
+        reslink_numerics::release_freed_memory();
+    }
+
     fn combine(&self, parts: Vec<Vec<Sums>>) -> Result<Vec<Part>, Fault> {
         let (set_up, sums) = (&self.pass.fitted.set_up, self.pass.join(parts, Sums::append));
         let mut by_node = Vec::from_iter(set_up.study.recording.nodes.iter().map(|_| (Vec::new(), Vec::new())));

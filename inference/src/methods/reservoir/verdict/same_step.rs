@@ -146,7 +146,10 @@ fn correlations(columns: &Matrix, sign: f64, leverage: f64) -> Triangle<Correlat
     let (rows, size) = columns.shape();
     let blocks = (rows / FEWEST_BLOCK_ROWS).clamp(1, MOST_BLOCKS);
     let with_earlier = |first: usize| {
-        let later = view(columns).subcols(first, TILE.min(size - first)).transpose().to_owned();
+        let later = view(columns).subcols(first, TILE.min(size - first)).transpose();
+        // A copy makes the products quicker, which repays its room only if several tiles use it.
+        let copy = (first > 0).then(|| later.to_owned());
+        let later = copy.as_ref().map_or(later, |copy| copy.as_ref());
         let mut found = Vec::from_iter((first..first + later.nrows()).map(Vec::with_capacity));
         for start in (0..=first).step_by(TILE) {
             let earlier = view(columns).subcols(start, TILE.min(size - start));
