@@ -141,6 +141,11 @@ impl Recording {
         Spread::of(self.column(variable)).standardise(self.column(variable)).collect()
     }
 
+    /// The place of a variable's node. For a covariate it is one past the last.
+    pub fn node_of(&self, variable: usize) -> usize {
+        self.nodes.partition_point(|node| node.variables.end <= variable)
+    }
+
     /// A variable's population deviation.
     pub fn deviation(&self, variable: usize) -> f64 {
         let spread = Spread::of(self.column(variable));

@@ -249,6 +249,11 @@ impl Findings {
         self.all_pairs.as_ref().map_or(listed, |all| all.forbidden)
     }
 
+    /// The links that pass, all of which are listed.
+    pub fn significant(&self) -> usize {
+        self.links.iter().filter(|link| link.significant == Some(true)).count()
+    }
+
     /// A link's lag in the unit of [`step`](Self::step).
     pub fn lag_time(&self, link: &Link) -> Option<Span> {
         self.step.zip(link.lag).map(|(step, lag)| step.times(lag as f64))

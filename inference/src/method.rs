@@ -144,7 +144,7 @@ impl Caution {
 
     /// The same of one variable. A covariate has no links, and so no caution.
     pub(crate) fn of_variable(recording: &Recording, variable: usize, predicate: &str) -> Option<Self> {
-        let node = recording.nodes.get(recording.nodes.partition_point(|node| node.variables.end <= variable))?;
+        let node = recording.nodes.get(recording.node_of(variable))?;
         Some(Self { node: node.name.clone(), ..Self::of(&recording.variables[variable], predicate) })
     }
 }

@@ -35,7 +35,6 @@ pub fn inferred_card(inferred: &Inferred) -> String {
 /// The fields of `summary.json` that describe the analysis.
 pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
     let findings = &inferred.findings;
-    let count = |counted: fn(&Link) -> bool| findings.links.iter().filter(|link| counted(link)).count();
     let mut bundle = Bundle::default();
     inferred.evaluation.iter().for_each(|evaluation| bundle.add_fields(evaluation_fields(evaluation)));
     bundle.add_fields(json!({
@@ -54,7 +53,7 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
         "testing": findings.testing,
         "links": findings.nodes.len() * findings.nodes.len().saturating_sub(1),
         "links_tested": findings.tested(),
-        "links_significant": count(|link| link.significant == Some(true)),
+        "links_significant": findings.significant(),
         "same_step_significant": findings.same_step.iter().filter(|pair| pair.significant).count(),
         "answers": findings.answers,
         "allowed_for": findings.allowed_for(),
@@ -66,7 +65,7 @@ pub fn inferred_summary(inferred: &Inferred) -> Map<String, Value> {
     }
     if !findings.subjects.is_empty() {
         let described = |(name, own): &(String, Findings)| {
-            let significant = own.links.iter().filter(|link| link.significant == Some(true)).count();
+            let significant = own.significant();
             json!({"name": name, "nodes": own.nodes.len(), "rows_used": own.rows_used, "links_significant": significant, "settings": own.account.settings})
         };
         bundle.add_fields(json!({"subjects": Vec::from_iter(findings.subjects.iter().map(described))}));

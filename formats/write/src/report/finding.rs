@@ -19,7 +19,7 @@ pub(super) struct Finding {
 impl Finding {
     pub fn new(inferred: &Inferred) -> Self {
         let findings = &inferred.findings;
-        let (nodes, tested, found) = (findings.nodes.len(), findings.tested(), significant(findings));
+        let (nodes, tested, found) = (findings.nodes.len(), findings.tested(), findings.significant());
         let (correction, level, data) =
             (findings.testing.correction.title(), findings.testing.fdr, recording(findings));
         let (headline, mut lead, limit) = match (tested, found) {
@@ -84,10 +84,6 @@ fn sentence(clause: &str, names: &[&String]) -> String {
         first.make_ascii_uppercase();
     }
     sentence
-}
-
-pub(super) fn significant(findings: &Findings) -> usize {
-    findings.links.iter().filter(|link| link.significant == Some(true)).count()
 }
 
 /// As in `3000 time points, 4 ms apart, in 5 trials`.

@@ -1,6 +1,6 @@
 //! A methods section that can go into a paper.
 
-use super::finding::{meaning, recording, significant};
+use super::finding::{meaning, recording};
 use reslink_common::{counted, in_prose};
 use reslink_inference::Findings;
 use reslink_inference::significance::Correction;
@@ -51,7 +51,7 @@ impl Methods {
         }
         if let tested @ 1.. = findings.tested() {
             let (correction, source) = (testing.correction.title(), cite(source_of(testing.correction)));
-            let (tested, passed) = (counted(tested, "pair"), significant(findings));
+            let (tested, passed) = (counted(tested, "pair"), findings.significant());
             sentences.push(format!("Of {tested} tested, {passed} passed {correction} ({source}) at {}.", testing.fdr));
             sentences.push(meaning(findings).to_owned());
         }

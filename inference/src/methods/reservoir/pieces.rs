@@ -157,7 +157,7 @@ impl Pass {
             let excerpt = Excerpt::new(&self.fitted, stretches, purpose);
             for (at, place) in self.targets(task).enumerate() {
                 let design = designs[place];
-                let ground = excerpt.ground(target::node_of(recording, design.target));
+                let ground = excerpt.ground(recording.node_of(design.target));
                 let weights = design.weighting.weights(&ground, design.target, design.reach);
                 let found = work(place, piece, &design.lay_out(&ground, &weights))?;
                 match all.get_mut(at) {
@@ -270,7 +270,7 @@ impl Stage for Fitting {
 /// Adds each variable's plainest effect that the model lacks, if it has one. Returns whether any did.
 fn extend(design: &mut Design, solution: &Solution, gathered: &Gathered, fitted: &Fitted) -> bool {
     let (study, window, variables) = (&fitted.set_up.study, &fitted.set_up.window, fitted.variables.len());
-    let usable = study.forbidden.usable(&study.recording, target::node_of(&study.recording, design.target));
+    let usable = study.forbidden.usable(&study.recording, study.recording.node_of(design.target));
     let (bar, mut found) = (((variables * JOINT.end) as f64 / CONSTANTS.term_level).ln(), Vec::new());
     for (source, against) in design.sources.iter().zip(&solution.sources).filter(|(source, _)| source.lag.is_none()) {
         for effect in CONSTANTS.effects.iter() {
@@ -350,7 +350,7 @@ impl Stage for Summing {
         let (set_up, sums) = (&self.pass.fitted.set_up, self.pass.join(parts, Sums::append));
         let mut by_node = Vec::from_iter(set_up.study.recording.nodes.iter().map(|_| (Vec::new(), Vec::new())));
         for (solution, sums) in self.solutions.iter().zip(sums) {
-            let own = &mut by_node[target::node_of(&set_up.study.recording, solution.design.target)];
+            let own = &mut by_node[set_up.study.recording.node_of(solution.design.target)];
             own.0.push(&**solution);
             own.1.push(sums);
         }

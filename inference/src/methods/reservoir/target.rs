@@ -8,7 +8,6 @@ use super::set_up::SetUp;
 use super::verdict::Size;
 use super::window::FEWEST_ROWS;
 use crate::{Evidence, Result};
-use reslink_common::Recording;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -102,10 +101,6 @@ pub fn models<'a>(excerpt: &Excerpt, grounds: &'a [Ground<'a>]) -> Result<Vec<Ve
     Ok(counts.into_iter().map(|count| models.by_ref().take(count).collect()).collect())
 }
 
-pub fn node_of(recording: &Recording, variable: usize) -> usize {
-    recording.nodes.partition_point(|node| node.variables.end <= variable)
-}
-
 fn block_count(ground: &Ground) -> usize {
     let rows = |variable| count_fitted(&ground.fitted_rows(variable, ground.window.depth()));
     ground.node.clone().map(rows).fold(MOST_BLOCKS, usize::min)
@@ -167,7 +162,7 @@ impl<'a> Target<'a> {
         let (sources, mut first) = (&solutions[0].design.sources, 0);
         let (mut nodes, mut tests) = (Vec::new(), Vec::new());
         for variables in sources.chunk_by(|a, b| a.node == b.node) {
-            let node = node_of(&study.recording, variables[0].variable);
+            let node = study.recording.node_of(variables[0].variable);
             let (incoming, mut test) = (&mut self.incoming[node], LinkTest::new());
             for (solution, sums) in solutions.iter().zip(&sums) {
                 let effects = Vec::from_iter(
