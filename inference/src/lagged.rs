@@ -2,8 +2,9 @@
 
 use reslink_common::{Gaps, Matrix, Recording};
 use reslink_numerics::vectors::{sum, sum_of};
+use reslink_numerics::with_simd;
 use serde::{Deserialize, Serialize};
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Deref, Range, RangeInclusive};
 
 /// A variable, `lag` rows ago.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,16 +157,47 @@ impl Samples {
 }
 
 /// Each column at mean 0 and deviation 1, or at 0 if it is constant. They must be of about that size already.
-pub(crate) fn standardise(mut columns: Matrix) -> Matrix {
-    const CONSTANT: f64 = 1e-24;
-    let rows = columns.nrows();
-    for column in columns.as_mut_slice().chunks_mut(rows) {
-        let mean = sum(column) / rows as f64;
-        let variance = sum_of(column, column, move |value, _| (value - mean).powi(2)) / rows as f64;
-        let scale = if variance > CONSTANT { variance.sqrt().recip() } else { 0.0 };
-        column.iter_mut().for_each(|value| *value = (*value - mean) * scale);
+pub(crate) fn standardise(columns: Matrix) -> Matrix {
+    Scaling::of([&columns]).apply(columns)
+}
+
+/// For each column, the mean and the factor that [`standardise`] it.
+pub(crate) struct Scaling(Vec<(f64, f64)>);
+
+impl Scaling {
+    /// Of the matrix that has these `chunks` of rows.
+    pub fn of(chunks: impl IntoIterator<Item = impl Deref<Target = Matrix>>) -> Self {
+        const CONSTANT: f64 = 1e-24;
+        // Each chunk's mean and squares about it are merged with those so far, so nothing cancels.
+        let (mut before, mut moments) = (0.0, Vec::new());
+        for chunk in chunks {
+            let rows = chunk.nrows() as f64;
+            moments.resize(chunk.ncols(), (0.0, 0.0));
+            for ((mean, squares), column) in moments.iter_mut().zip(chunk.as_slice().chunks(chunk.nrows())) {
+                let own = sum(column) / rows;
+                let (shift, share) = (own - *mean, rows / (before + rows));
+                *squares +=
+                    sum_of(column, column, move |value, _| (value - own).powi(2)) + shift * shift * share * before;
+                *mean += shift * share;
+            }
+            before += rows;
+        }
+        let factor = |variance: f64| if variance > CONSTANT { variance.sqrt().recip() } else { 0.0 };
+        Self(moments.into_iter().map(|(mean, squares)| (mean, factor(squares / before))).collect())
     }
-    columns
+
+    pub fn apply(&self, mut columns: Matrix) -> Matrix {
+        let rows = columns.nrows();
+        with_simd(
+            #[inline(always)]
+            || {
+                for (column, &(mean, factor)) in columns.as_mut_slice().chunks_mut(rows).zip(&self.0) {
+                    column.iter_mut().for_each(|value| *value = (*value - mean) * factor);
+                }
+            },
+        );
+        columns
+    }
 }
 
 /// The greatest depth up to `most` that costs at most a fifth of the samples, and leaves five of them for each

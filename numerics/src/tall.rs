@@ -24,12 +24,12 @@ pub fn slices(columns: &[Vec<f32>]) -> Vec<&[f32]> {
 }
 
 /// `left' right`, summed in double precision.
-pub fn inner_products(left: &[&[f32]], right: &[&[f32]]) -> Matrix {
+pub fn inner_products<T: Float>(left: &[&[T]], right: &[&[T]]) -> Matrix {
     Arch::new().dispatch(Products { left, right, lower: false })
 }
 
 /// `columns' columns`
-pub fn gram(columns: &[&[f32]]) -> Matrix {
+pub fn gram<T: Float>(columns: &[&[T]]) -> Matrix {
     let mut lower = Arch::new().dispatch(Products { left: columns, right: columns, lower: true });
     lower.fill_upper_triangle_with_lower_triangle();
     lower
@@ -58,11 +58,22 @@ pub fn extend_with_products(out: &mut Vec<f32>, one: &[f32], other: &[f32]) {
 }
 
 /// `columns weights`, one column after the other.
-pub fn combinations(columns: &[&[f32]], weights: &Matrix, precision: Precision) -> Vec<f32> {
+pub fn combinations<T: Float>(columns: &[&[T]], weights: &Matrix, precision: Precision) -> Vec<T> {
+    let mut out = vec![T::zeroed(); columns.first().map_or(0, |column| column.len()) * weights.ncols()];
     match precision {
-        Precision::Single => Arch::new().dispatch(Combinations::<f32> { columns, weights, sum: PhantomData }),
-        Precision::Double => Arch::new().dispatch(Combinations::<f64> { columns, weights, sum: PhantomData }),
+        Precision::Single => {
+            Arch::new().dispatch(Combinations::<T, f32, false> { columns, weights, out: &mut out, sum: PhantomData })
+        }
+        Precision::Double => {
+            Arch::new().dispatch(Combinations::<T, f64, false> { columns, weights, out: &mut out, sum: PhantomData })
+        }
     }
+    out
+}
+
+/// `out -= columns weights`
+pub fn subtract_combinations(out: &mut [f64], columns: &[&[f64]], weights: &Matrix) {
+    Arch::new().dispatch(Combinations::<f64, f64, true> { columns, weights, out, sum: PhantomData });
 }
 
 /// For each of the `others`, block by column: the sums of the column times it within each block of rows.
@@ -71,7 +82,8 @@ pub fn block_products(columns: &[&[f32]], others: &[&[f32]], blocks: &[Range<usi
     Arch::new().dispatch(BlockProducts { columns, others, blocks })
 }
 
-trait Float: Pod + Into<f64> {
+/// In which columns are stored, or sums are taken.
+pub trait Float: Pod + Into<f64> {
     type Vector<S: Simd>: Pod;
     fn of(value: f64) -> Self;
     fn splat<S: Simd>(self, simd: S) -> Self::Vector<S>;
@@ -111,7 +123,7 @@ const fn lanes<S: Simd, Sum: Float>() -> usize {
 
 /// Lanes beyond `values` are 0.
 #[inline(always)]
-fn load<S: Simd, Sum: Float>(values: &[f32]) -> Sum::Vector<S> {
+fn load<S: Simd, Sum: Float>(values: &[impl Float]) -> Sum::Vector<S> {
     let mut vector = [Sum::Vector::<S>::zeroed()];
     for (lane, &value) in cast_slice_mut::<_, Sum>(&mut vector).iter_mut().zip(values) {
         *lane = Sum::of(value.into());
@@ -121,7 +133,7 @@ fn load<S: Simd, Sum: Float>(values: &[f32]) -> Sum::Vector<S> {
 
 /// Asks for the cache line at `row`, which may lie beyond the end.
 #[inline(always)]
-fn prefetch(column: &[f32], row: usize) {
+fn prefetch<T>(column: &[T], row: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has it.
     #[allow(unsafe_code)]
@@ -144,14 +156,14 @@ macro_rules! in_tile {
     };
 }
 
-struct Products<'a> {
-    left: &'a [&'a [f32]],
-    right: &'a [&'a [f32]],
+struct Products<'a, T> {
+    left: &'a [&'a [T]],
+    right: &'a [&'a [T]],
     /// Whether to leave what lies above the diagonal undefined.
     lower: bool,
 }
 
-impl WithSimd for Products<'_> {
+impl<T: Float> WithSimd for Products<'_, T> {
     type Output = Matrix;
 
     #[inline(always)]
@@ -173,7 +185,7 @@ impl WithSimd for Products<'_> {
     }
 }
 
-impl Products<'_> {
+impl<T: Float> Products<'_, T> {
     /// For the `left` columns, and `WIDTH` right ones from `first` on.
     #[inline(always)]
     fn add<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
@@ -185,14 +197,14 @@ impl Products<'_> {
         rows: &Range<usize>,
     ) {
         let (lanes, length) = (S::F64_LANES, rows.len());
-        let mut right: [&[f32]; WIDTH] = [&[]; WIDTH];
+        let mut right: [&[T]; WIDTH] = [&[]; WIDTH];
         (0..WIDTH).for_each(|at| right[at] = &self.right[first + at][rows.start..][..length]);
         for top in left.clone().step_by(HEIGHT) {
-            let mut own: [&[f32]; HEIGHT] = [&[]; HEIGHT];
+            let mut own: [&[T]; HEIGHT] = [&[]; HEIGHT];
             (0..HEIGHT).for_each(|at| own[at] = &self.left[(top + at).min(left.end - 1)][rows.start..][..length]);
             let mut sums = [[S::f64s::zeroed(); HEIGHT]; WIDTH];
             // The processor cannot foresee the jump to the next columns.
-            let next: [&[f32]; HEIGHT] = std::array::from_fn(|at| self.left[(top + HEIGHT + at).min(left.end - 1)]);
+            let next: [&[T]; HEIGHT] = std::array::from_fn(|at| self.left[(top + HEIGHT + at).min(left.end - 1)]);
             for step in 0..length / lanes {
                 prefetch(next[step % 2 * 2], rows.start + step * lanes);
                 prefetch(next[step % 2 * 2 + 1], rows.start + step * lanes);
@@ -217,8 +229,8 @@ impl Products<'_> {
     fn step<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
         simd: S,
         sums: &mut [[S::f64s; HEIGHT]; WIDTH],
-        left: &[&[f32]; HEIGHT],
-        right: &[&[f32]; WIDTH],
+        left: &[&[T]; HEIGHT],
+        right: &[&[T]; WIDTH],
         row: usize,
         count: usize,
     ) {
@@ -235,21 +247,22 @@ impl Products<'_> {
     }
 }
 
-struct Combinations<'a, Sum> {
-    columns: &'a [&'a [f32]],
+struct Combinations<'a, T, Sum, const SUBTRACTS: bool> {
+    out: &'a mut [T],
+    columns: &'a [&'a [T]],
     weights: &'a Matrix,
     sum: PhantomData<Sum>,
 }
 
-impl<Sum: Float> WithSimd for Combinations<'_, Sum> {
-    type Output = Vec<f32>;
+impl<T: Float, Sum: Float, const SUBTRACTS: bool> WithSimd for Combinations<'_, T, Sum, SUBTRACTS> {
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Vec<f32> {
+    fn with_simd<S: Simd>(mut self, simd: S) {
         let (rows, count) = (self.columns.first().map_or(0, |column| column.len()), self.weights.ncols());
         let by_column = self.weights.transpose();
         let weights = Vec::from_iter(by_column.as_slice().iter().map(|&weight| Sum::of(weight)));
-        let mut out = vec![0.0; rows * count];
+        let out = std::mem::take(&mut self.out);
         for part in (0..rows).step_by(CHUNK / 2).map(|start| start..rows.min(start + CHUNK / 2)) {
             let mut first = 0;
             while first < count {
@@ -257,17 +270,16 @@ impl<Sum: Float> WithSimd for Combinations<'_, Sum> {
                     in_tile!(S, count - first, self.fill(simd, &mut out[first * rows..], &weights[first..], &part));
             }
         }
-        out
     }
 }
 
-impl<Sum: Float> Combinations<'_, Sum> {
+impl<T: Float, Sum: Float, const SUBTRACTS: bool> Combinations<'_, T, Sum, SUBTRACTS> {
     /// Some rows of the first `WIDTH` columns of `out`.
     #[inline(always)]
     fn fill<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
         &self,
         simd: S,
-        out: &mut [f32],
+        out: &mut [T],
         weights: &[Sum],
         rows: &Range<usize>,
     ) {
@@ -290,7 +302,7 @@ impl<Sum: Float> Combinations<'_, Sum> {
     fn tile<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
         &self,
         simd: S,
-        out: &mut [f32],
+        out: &mut [T],
         weights: &[Sum],
         row: usize,
         count: usize,
@@ -314,7 +326,7 @@ impl<Sum: Float> Combinations<'_, Sum> {
         for (output, sums) in sums.into_iter().enumerate() {
             let cells = &mut out[output * self.columns[0].len() + row..][..HEIGHT * count];
             for (cell, &sum) in cells.iter_mut().zip(cast_slice::<_, Sum>(&sums)) {
-                *cell = sum.into() as f32;
+                *cell = T::of(if SUBTRACTS { (*cell).into() - sum.into() } else { sum.into() });
             }
         }
     }

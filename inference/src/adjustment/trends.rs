@@ -4,10 +4,13 @@
 //! of a random walk, a slow process or a relaxation falls off gradually, so the next degrees hold most of what is left.
 
 use super::constants::CONSTANTS;
-use super::trace::{Trace, is_significant, mean, mean_of, recorded};
+use super::trace::{Trace, is_significant, mean, recorded};
 use pulp::{Arch, Simd, WithSimd};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
+
+/// Slow terms change so little within one of so many bins that the search needs only the bins' means.
+const MOST_BINS: usize = 8192;
 
 /// What one variable shows.
 #[derive(Default, Serialize, Deserialize)]
@@ -22,7 +25,9 @@ pub(crate) struct Trend {
 impl Trend {
     pub(super) fn find(trace: &Trace, resets: &[usize], level: f64) -> Self {
         let expand = |rows: Range<usize>| {
-            Expansion::of(&mut trace.values[rows].to_vec(), CONSTANTS.highest_degree + CONSTANTS.floor_terms)
+            let known = recorded(&trace.values[rows.clone()]).count();
+            let (width, degree) = (known.div_ceil(MOST_BINS).max(1), CONSTANTS.highest_degree + CONSTANTS.floor_terms);
+            Expansion::of(&trace.values[rows], degree, width).0
         };
         let trials: Vec<Expansion> =
             trace.stretches(resets).into_iter().map(expand).filter(|trial| trial.rows > 0).collect();
@@ -62,7 +67,8 @@ pub(super) fn remove(trace: &mut Trace, resets: &[usize], degree: usize) {
     for rows in trace.stretches(resets) {
         let values = &mut trace.values[rows];
         let degree = if recorded(values).count() >= CONSTANTS.drift_rows { degree } else { 0 };
-        Expansion::of(values, degree);
+        let left = Expansion::of(values, degree, 1).1.into_iter().flat_map(|lanes| lanes.left);
+        values.iter_mut().zip(left).filter(|(value, _)| !value.is_nan()).for_each(|(value, left)| *value = left);
     }
 }
 
@@ -76,31 +82,32 @@ struct Expansion {
 }
 
 impl Expansion {
-    /// Leaves in `values` what the polynomials up to `degree` do not explain.
-    fn of(values: &mut [f64], degree: usize) -> Self {
-        // A gap, or a place beyond the end, has 0 in every polynomial.
-        let (mut lanes, length) = (vec![Lanes::default(); values.len().div_ceil(LANES)], values.len() as f64);
-        for (first, (lanes, values)) in (0..).step_by(LANES).zip(lanes.iter_mut().zip(values.chunks(LANES))) {
-            for (at, value) in values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
-                (lanes.time[at], lanes.left[at], lanes.now[at]) =
-                    ((2 * (first + at)) as f64 / length - 1.0, *value, 1.0);
+    /// Of the means of `width` values at a time. Also returns what the polynomials up to `degree` leave of those.
+    fn of(values: &[f64], degree: usize, width: usize) -> (Self, Vec<Lanes>) {
+        // A gap, or a place beyond the end, has 0 in every polynomial. A bin weighs the root of its recorded rows.
+        let (mut lanes, length) = (vec![Lanes::default(); values.len().div_ceil(width * LANES)], values.len() as f64);
+        let (mut rows, mut total, mut rest) = (0.0, 0.0, 0.0);
+        for (bin, own) in values.chunks(width).enumerate() {
+            let known = own.iter().zip(bin * width..).filter(|(value, _)| !value.is_nan());
+            let [count, sum, time] =
+                known.fold([0.0; 3], |sums, (value, row)| [sums[0] + 1.0, sums[1] + value, sums[2] + row as f64]);
+            if count > 0.0 {
+                let (lanes, at, share) = (&mut lanes[bin / LANES], bin % LANES, count.recip());
+                (lanes.time[at], lanes.now[at]) = (2.0 * time * share / length - 1.0, count.sqrt());
+                lanes.left[at] = sum * share * lanes.now[at];
+                rest += recorded(own).map(|value| (value - sum * share).powi(2)).sum::<f64>();
+                (rows, total) = (rows + count, total + sum);
             }
         }
-        let (rows, mean, mut energies) = (recorded(values).count(), mean_of(values, |value| value), Vec::new());
-        let (mut sums, mut last_norm) = (advance(&mut lanes, None), 1.0);
-        for _ in 0..rows.min(degree + 1) {
+        let (mut sums, mut last_norm, mut energies) = (advance(&mut lanes, None), 1.0, Vec::new());
+        for _ in 0..(rows as usize).min(degree + 1) {
             let [norm, moment, along] = sums;
             sums = advance(&mut lanes, Some([along / norm, moment / norm, norm / last_norm]));
             energies.push(along * along / norm);
             last_norm = norm;
         }
-        for (values, lanes) in values.chunks_mut(LANES).zip(&lanes) {
-            values
-                .iter_mut()
-                .zip(lanes.left)
-                .for_each(|(value, left)| *value = if value.is_nan() { *value } else { left });
-        }
-        Self { rows, mean, energies, rest: rows as f64 * mean_of(values, |value| value * value) }
+        rest += lanes.iter().flat_map(|lanes| lanes.left).map(|left| left * left).sum::<f64>();
+        (Self { rows: rows as usize, mean: total / f64::max(rows, 1.0), energies, rest }, lanes)
     }
 
     /// The sum of squares that the polynomials up to `degree` leave.

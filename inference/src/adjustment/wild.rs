@@ -67,7 +67,7 @@ impl Jumps {
             )
         };
         let resets = onsets.iter().copied().filter(|&row| shift(row).is_some_and(|shift| shift.abs() > jump)).collect();
-        if spikes.len() > most || steps.is_empty() {
+        if spikes.len() > most || steps.is_empty() || spikes.iter().all(|spike| spike.1 <= 2.0 * jump) {
             return Self { wild: Vec::new(), onsets, resets };
         }
         let [usual, high] = [0.9, 0.99].map(|share| quantile(&mut steps, share));

@@ -1,14 +1,15 @@
-//! Least squares by orthonormal bases. All columns are centred, and had deviation 1 before anything was removed.
+//! Least squares by orthonormal bases. All columns had a mean square of about 1 before anything was removed.
 
-use super::tall::{add_combinations, combinations, inner};
+use super::products::{combinations, inner};
+use super::tall::Tall;
 use reslink_common::Matrix;
-use reslink_numerics::{MatRef, add_product, set_product, view, view_mut};
+use reslink_numerics::{MatRef, add_product, product, set_product, view, view_mut};
 
 /// A column is dependent when earlier ones leave less than this share of its variance. Noise-free series have such
 /// columns: if y(t) = x(t-1), then y at one lag is x at the next.
-pub(super) const UNEXPLAINED: f64 = 1e-11;
+pub(crate) const UNEXPLAINED: f64 = 1e-11;
 /// Rounding in the inner products grows by the columns' variance inflation. Past this, as for the lags of a filtered
-/// series, the directions are made orthonormal a second time.
+/// series, the directions are made orthonormal a second time, and residuals are taken twice.
 const LARGEST_INFLATION: f64 = 1e8;
 
 /// The combinations of some columns that are orthonormal, from the columns' inner products.
@@ -41,63 +42,80 @@ impl Whitening {
 }
 
 /// An orthonormal basis of the span of some columns.
+#[derive(Clone)]
 pub(crate) struct Basis {
-    /// Sample by direction.
-    pub directions: Matrix,
-    whitening: Whitening,
+    columns: Tall,
+    /// Column by direction.
+    pub weights: Matrix,
+    /// Where the columns are nearly dependent: their directions, and the weights that make those orthonormal again.
+    refined: Option<(Tall, Matrix)>,
 }
 
 impl Basis {
-    pub fn new(columns: &Matrix) -> Self {
-        let products = inner(columns, columns);
-        let mut whitening = Whitening::new(view(&products), columns.nrows());
-        let mut directions = combinations(columns, &whitening.weights);
-        let rows = whitening.weights.row_iter().enumerate();
+    pub fn new(columns: Tall) -> Self {
+        let columns = columns.cached();
+        let products = columns.gram();
+        let mut weights = Whitening::new(view(&products), columns.rows()).weights;
+        let rows = weights.row_iter().enumerate();
         let inflation: f64 = rows.map(|(column, weights)| weights.norm_squared() * products[(column, column)]).sum();
-        if inflation > LARGEST_INFLATION {
-            let again = Whitening::new(view(&inner(&directions, &directions)), 1);
-            directions = combinations(&directions, &again.weights);
-            whitening.weights = combinations(&whitening.weights, &again.weights);
-            whitening.kept = again.kept.iter().map(|&direction| whitening.kept[direction]).collect();
-        }
-        Self { directions, whitening }
+        let refined = (inflation > LARGEST_INFLATION).then(|| {
+            let directions = columns.clone().times(weights.clone()).cached();
+            let again = Whitening::new(view(&directions.gram()), 1).weights;
+            weights = combinations(&weights, &again);
+            (directions, again)
+        });
+        Self { columns, weights, refined }
     }
 
     pub fn rank(&self) -> usize {
-        self.directions.ncols()
+        self.weights.ncols()
+    }
+
+    /// The directions are the product of the two.
+    fn factors(&self) -> (&Tall, &Matrix) {
+        self.refined.as_ref().map_or((&self.columns, &self.weights), |(directions, again)| (directions, again))
+    }
+
+    /// Sample by direction.
+    pub fn directions(&self) -> Tall {
+        let (columns, weights) = self.factors();
+        columns.clone().times(weights.clone())
     }
 
     /// Direction by column.
-    pub fn loadings(&self, columns: &Matrix) -> Matrix {
-        inner(&self.directions, columns)
+    pub fn loadings(&self, columns: &Tall) -> Matrix {
+        let (own, weights) = self.factors();
+        inner(weights, &own.inner(columns))
     }
 
-    /// Adds the part of `columns` that lies in the span.
-    pub fn add_projection(&self, out: &mut Matrix, columns: &Matrix) {
-        add_combinations(out, &self.directions, &self.loadings(columns), 1.0);
-    }
-
-    /// Of the regression of `targets` on the columns: column by target.
-    pub fn coefficients(&self, targets: &Matrix) -> Matrix {
-        &self.whitening.weights * self.loadings(targets)
+    /// `columns` less the vectors in the span that have these `loadings`.
+    pub fn subtract(&self, columns: Tall, loadings: &Matrix) -> Tall {
+        let (own, weights) = self.factors();
+        columns.less(own.clone(), combinations(weights, loadings))
     }
 
     /// What the span leaves of `columns`.
-    pub fn residual(&self, mut columns: Matrix) -> Matrix {
-        // The second pass removes what rounding in an ill-conditioned basis left of the first.
-        let ill_conditioned = self.whitening.weights.norm_squared() * columns.nrows() as f64 > 1e4;
-        for _ in 0..1 + usize::from(ill_conditioned) {
-            let loadings = self.loadings(&columns);
-            add_combinations(&mut columns, &self.directions, &loadings, -1.0);
+    pub fn residual(&self, mut columns: Tall) -> Tall {
+        for _ in 0..1 + usize::from(self.refined.is_some()) {
+            columns = columns.cached();
+            columns = self.subtract(columns.clone(), &self.loadings(&columns));
         }
         columns
     }
 
-    /// For each column, the vector in the span that is orthogonal to every other column and has the inner product 1
-    /// with its own. That of a dependent column is zero.
-    pub fn dual(&self) -> Matrix {
-        combinations(&self.directions, &self.whitening.weights.transpose())
+    /// For each column, the vector in the span that is orthogonal to every other column and has the inner product
+    /// `length` with its own. That of a dependent column is zero.
+    pub fn dual(&self, length: f64) -> Tall {
+        let (columns, weights) = self.factors();
+        columns.clone().times(product(view(weights), view(&self.weights).transpose()) * length)
     }
+}
+
+/// The [`information`] of some columns, from their `squares` over so many `rows` and their `products` with an
+/// orthonormal basis of the other vector.
+pub(crate) fn information_from_products(squares: &Matrix, products: &Matrix, rows: usize) -> f64 {
+    let weights = Whitening::new(view(squares), rows).weights;
+    information(weights.tr_mul(products).as_slice(), weights.ncols())
 }
 
 /// The mutual information, in nats, of two Gaussian vectors with orthonormal bases whose inner products are
@@ -130,33 +148,36 @@ mod tests {
         Matrix::from_fn(rows, columns, |_, _| stream.random_range(-1.0..1.0))
     }
 
+    fn basis(columns: &Matrix) -> Basis {
+        Basis::new(columns.clone().into())
+    }
+
     #[test]
     fn a_basis_is_orthonormal_and_passes_over_dependent_columns() {
         let mut columns = random(50, 5, 1);
         columns.set_column(2, &(columns.column(0) - 2.0 * columns.column(1)));
-        let basis = Basis::new(&columns);
-        assert_eq!(basis.whitening.kept, [0, 1, 3, 4]);
-        assert!((basis.loadings(&basis.directions) - Matrix::identity(4, 4)).amax() < 1e-13);
-        assert!(basis.residual(columns.clone()).amax() < 1e-13);
-        let inner =
-            basis.dual().tr_mul(&columns).select_rows(&basis.whitening.kept).select_columns(&basis.whitening.kept);
+        let (basis, kept) = (basis(&columns), [0, 1, 3, 4]);
+        assert_eq!(Whitening::new(view(&columns.tr_mul(&columns)), 50).kept, kept);
+        assert!((basis.loadings(&basis.directions()) - Matrix::identity(4, 4)).amax() < 1e-13);
+        assert!(basis.residual(columns.clone().into()).to_matrix().amax() < 1e-13);
+        let inner = basis.dual(1.0).to_matrix().tr_mul(&columns).select_rows(&kept).select_columns(&kept);
         assert!((inner - Matrix::identity(4, 4)).amax() < 1e-13);
     }
 
     #[test]
     fn a_basis_of_nearly_dependent_columns_is_orthonormal() {
         let powers = Matrix::from_fn(200, 9, |row, power| (row as f64 / 200.0).powi(power as i32));
-        let basis = Basis::new(&powers);
-        assert!((basis.loadings(&basis.directions) - Matrix::identity(9, 9)).amax() < 1e-13);
+        let directions = basis(&powers).directions();
+        assert!((directions.gram() - Matrix::identity(9, 9)).amax() < 1e-13);
     }
 
     #[test]
     fn information_is_half_the_log_ratio_of_determinants() {
         for targets in [1, 3] {
             let (x, y) = (random(30, 2, 2), random(30, targets, 3));
-            let left = Basis::new(&x).residual(y.clone());
-            let wanted = 0.5 * (y.tr_mul(&y).determinant() / left.tr_mul(&left).determinant()).ln();
-            let loadings = Basis::new(&x).loadings(&Basis::new(&y).directions);
+            let left = basis(&x).residual(y.clone().into());
+            let wanted = 0.5 * (y.tr_mul(&y).determinant() / left.gram().determinant()).ln();
+            let loadings = basis(&x).loadings(&basis(&y).directions());
             assert!((information(loadings.as_slice(), 2) - wanted).abs() < 1e-13);
         }
     }

@@ -37,21 +37,29 @@ impl Measurement {
         leverage: f64,
         further: impl Fn(Range<usize>) -> f64,
     ) -> Option<Self> {
-        let (blocks, mut sums) = (Self::blocks(regressor.len(), regressor.len()), Vec::new());
+        let blocks = Vec::from_iter(Self::blocks(regressor.len(), regressor.len()));
+        let mut sums = Vec::from_iter(blocks.iter().map(|block| [0.0, 0.0, further(block.clone())]));
+        Self::add_blocks(&mut sums, blocks.into_iter().enumerate(), regressor, residuals);
+        Self::slope_of_blocks(&sums, leverage)
+    }
+
+    /// Adds some rows to the `sums` for [`slope_of_blocks`](Self::slope_of_blocks). Each range comes with its block.
+    pub fn add_blocks(
+        sums: &mut [[f64; 3]],
+        ranges: impl Iterator<Item = (usize, Range<usize>)>,
+        regressor: &[f64],
+        residuals: &[f64],
+    ) {
         with_simd(
             #[inline(always)]
             || {
-                for block in blocks {
-                    let (part, times) = (&regressor[block.clone()], |a, b| a * b);
-                    sums.push([
-                        inline_sum_of(part, part, times),
-                        inline_sum_of(part, &residuals[block.clone()], times),
-                        further(block),
-                    ]);
+                for (block, rows) in ranges {
+                    let (part, times) = (&regressor[rows.clone()], |a, b| a * b);
+                    sums[block][0] += inline_sum_of(part, part, times);
+                    sums[block][1] += inline_sum_of(part, &residuals[rows], times);
                 }
             },
         );
-        Self::slope_of_blocks(&sums, leverage)
     }
 
     /// Those into which some `rows` are cut, of `all` that a slope rests on.

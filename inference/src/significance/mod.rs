@@ -16,7 +16,7 @@ pub use correction::Correction;
 pub(crate) use effort::{USUAL_PARENTS, drawing_seconds, expected_surrogates};
 pub use evidence::Evidence;
 pub(crate) use measurement::Measurement;
-pub(crate) use null::flip_blocks;
 pub use null::{Null, fill_signs};
+pub(crate) use null::{flip_blocks, flip_ranges};
 pub use tally::Tally;
 pub use testing::{Surrogates, Testing};

@@ -48,3 +48,9 @@ pub fn fill_signs(signs: &mut [f64], stream: &mut Stream) {
 pub(crate) fn flip_blocks(rows: usize) -> usize {
     rows.isqrt().clamp(24, 64).min(rows)
 }
+
+/// The rows of each of those.
+pub(crate) fn flip_ranges(rows: usize) -> Vec<std::ops::Range<usize>> {
+    let blocks = flip_blocks(rows);
+    (0..blocks).map(|block| block * rows / blocks..(block + 1) * rows / blocks).collect()
+}

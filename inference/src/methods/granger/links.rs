@@ -1,7 +1,7 @@
-use super::contrast::{Contrast, FTest};
+use super::contrast::{Contrast, FTest, Sums};
 use super::model::{Model, Shared};
 use crate::lagged::{Samples, Term, covariate_terms, terms};
-use crate::linear::{Persistence, TOO_MANY_GAPS, is_smooth, needed_terms};
+use crate::linear::{Persistence, TOO_MANY_GAPS, Tall, is_smooth, needed_terms};
 use crate::method::Workings;
 use crate::significance::{Null, SourceSurrogates, USUAL_PARENTS, drawing_seconds, expected_surrogates, flip_blocks};
 use crate::{Caution, Error, Estimate, Estimates, Evidence, Result, Study};
@@ -102,7 +102,7 @@ impl Stage for Granger {
             part.links.extend(sources.map(|source| Tested { estimate: estimate(source), ..Tested::default() }));
             return Ok(part);
         }
-        let columns = |terms: &[Term]| samples.standardised(&self.values, terms);
+        let columns = |terms: &[Term]| Tall::lagged(&samples, &self.values, terms).standardised();
         let apart = OnceLock::new();
         let (shared, targets) =
             if samples.count() == self.samples.count() && self.study.forbidden.sources(target).is_empty() {
@@ -110,7 +110,7 @@ impl Stage for Granger {
             } else {
                 (&apart, self.variables(target).clone())
             };
-        let factorise = || Shared::new(&samples, &self.values, self.shared_terms(Some(target)), &targets);
+        let factorise = || Shared::new(columns, self.shared_terms(Some(target)), &targets);
         let shared = (!self.pairwise).then(|| shared.get_or_init(factorise));
         let model = Model::new(
             shared,
@@ -130,7 +130,7 @@ impl Stage for Granger {
             let mut tested =
                 Tested { estimate: Estimate { source, target, ..Estimate::default() }, ..Tested::default() };
             let estimate = &mut tested.estimate;
-            if contrast.added.source.rank() == 0 {
+            if contrast.rank() == 0 {
                 (estimate.evidence, estimate.rows) =
                     (Evidence::Untestable(DEPENDENT.to_owned()), Some(samples.count()));
             } else {
@@ -138,12 +138,14 @@ impl Stage for Granger {
                 let lag = lagged[largest.0].lag;
                 (estimate.lag, estimate.strength) = (Some(lag), Some(contrast.coefficients[largest]));
                 let choices = contrast.coefficients.len();
-                estimate.interval = model.coefficient(&contrast, largest).map(|found| found.interval(choices));
-                estimate.score = Some(contrast.causality(&contrast.added.source));
+                let (sums, freedom) =
+                    (contrast.sums(largest, self.null == Null::Residual), model.freedom(Some(&contrast)));
+                estimate.interval = sums.coefficient(freedom).map(|found| found.interval(choices));
+                estimate.score = Some(contrast.causality());
                 let recorded = samples.recorded(&self.study.gaps, &terms(self.variables(source), lag..=lag));
-                (estimate.rows, part.freedom) = (Some(recorded.count()), model.freedom(Some(&contrast.added.source)));
+                (estimate.rows, part.freedom) = (Some(recorded.count()), freedom);
                 if self.study.testing.surrogates > 0 {
-                    self.test(&samples, &model, &contrast, &mut tested)?;
+                    self.test(&samples, &model, &contrast, &sums, &mut tested)?;
                 }
             }
             part.links.push(tested);
@@ -280,7 +282,14 @@ impl Granger {
         self.persistence.get_or_init(|| Persistence::new(recording)).inflation(own, model.into_iter().flatten(), rows)
     }
 
-    fn test(&self, samples: &Samples, model: &Model, contrast: &Contrast, tested: &mut Tested) -> Result<()> {
+    fn test(
+        &self,
+        samples: &Samples,
+        model: &Model,
+        contrast: &Contrast,
+        sums: &Sums,
+        tested: &mut Tested,
+    ) -> Result<()> {
         let Estimate { source, target, .. } = tested.estimate;
         if self.is_smooth(source) || self.is_smooth(target) {
             tested.estimate.evidence = Evidence::Untestable(SMOOTH.to_owned());
@@ -293,10 +302,10 @@ impl Granger {
             causality -= (1.0 - factor.recip()) * contrast.level_causality(self.variables(source).len());
         }
         if self.null == Null::FTest {
-            let inflation = self.guarded.then(|| contrast.inflation(score)).flatten();
-            tested.f_test = Some((contrast.f_test(causality, model.freedom(Some(&contrast.added.source))), inflation));
+            let inflation = self.guarded.then(|| sums.inflation(score)).flatten();
+            tested.f_test = Some((contrast.f_test(causality, model.freedom(Some(contrast))), inflation));
         } else {
-            tested.estimate.evidence = self.against_surrogates(samples, model, contrast, source, causality)?;
+            tested.estimate.evidence = self.against_surrogates(samples, model, contrast, sums, source, causality)?;
         }
         Ok(())
     }
@@ -306,20 +315,21 @@ impl Granger {
         samples: &Samples,
         model: &Model,
         contrast: &Contrast,
+        sums: &Sums,
         source: usize,
         score: f64,
     ) -> Result<Evidence> {
         let Study { recording, testing, seed, .. } = &self.study;
         let mut sample: Box<dyn FnMut(Range<usize>) -> Vec<f64>> = if self.null == Null::Residual {
             // Every link gets the same signs, which keeps their dependence for the max-statistic correction.
-            let mut flips = contrast.sign_flips(seed.stream("granger signs", &[]));
+            let mut flips = sums.sign_flips(seed.stream("granger signs", &[]));
             Box::new(move |indices| flips(indices.len()))
         } else {
             let surrogates = SourceSurrogates::new(recording, source, self.null, *seed);
             let terms = terms(&(0..self.variables(source).len()), self.lags.clone());
             let causality = move |index| {
-                let columns = samples.standardised(&surrogates.draw(&self.values, index), &terms);
-                contrast.causality(&model.substitute(contrast, columns))
+                let columns = Tall::lagged(samples, &surrogates.draw(&self.values, index).into(), &terms);
+                model.substitute(contrast, columns.standardised())
             };
             Box::new(move |indices| indices.map(&causality).collect())
         };

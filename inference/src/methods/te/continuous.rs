@@ -9,13 +9,14 @@ use super::settings::{Estimator, Settings};
 use super::symbols::{Counts, Symbols, quantile_edges};
 use crate::Study;
 use crate::lagged::{Samples, Term, covariate_terms, standardise, terms};
-use crate::linear::{self, Basis, Persistence, information, own_order};
+use crate::linear::{self, Basis, Persistence, Tall, UNEXPLAINED, blocks_within, information_from_products, own_order};
 use crate::significance::Measurement;
 use rand::RngExt;
 use reslink_common::Matrix;
+use reslink_numerics::with_simd;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The noise that breaks ties for KSG, in standard deviations.
 const JITTER: f64 = 1e-8;
@@ -26,7 +27,7 @@ const SAMPLES_PER_PREDICTOR: usize = 10;
 pub(super) struct Continuous {
     study: Study,
     settings: Settings,
-    values: OnceLock<Matrix>,
+    values: OnceLock<Arc<Matrix>>,
     persistence: OnceLock<Persistence>,
     /// For each variable.
     has_ties: Vec<OnceLock<bool>>,
@@ -36,8 +37,8 @@ pub(super) struct Continuous {
 
 enum Kernel {
     Ksg(Box<Ksg>),
-    /// The conditions, and what they leave of the target.
-    Gaussian(Basis, Basis),
+    /// A constant and the conditions, and an orthonormal basis of what they leave of the target.
+    Gaussian(Basis, Tall),
     Binned(Counts),
 }
 
@@ -63,6 +64,31 @@ impl Continuous {
             edges,
             binned: vec![OnceLock::new(); count],
         }
+    }
+
+    fn shared_values(&self) -> &Arc<Matrix> {
+        self.values.get_or_init(|| self.study.recording.standardised().into())
+    }
+
+    /// A constant and the `terms`, of which the first `bent` also bring a linear spline.
+    fn design(&self, samples: &Samples, terms: &[Term], bent: usize) -> Basis {
+        let width = 1 + terms.len() + bent * KNOTS.len();
+        Basis::new(Tall::lagged(samples, self.shared_values(), terms).map(width, move |plain| {
+            let mut all = Vec::with_capacity(width * plain.nrows());
+            all.resize(plain.nrows(), 1.0);
+            all.extend_from_slice(plain.as_slice());
+            with_simd(
+                #[inline(always)]
+                || {
+                    for (column, knot) in
+                        linear::columns(&plain).take(bent).flat_map(|column| KNOTS.map(|knot| (column, knot)))
+                    {
+                        all.extend(column.iter().map(|&value| if value > knot { value - knot } else { 0.0 }));
+                    }
+                },
+            );
+            Matrix::from_vec(plain.nrows(), width, all)
+        }))
     }
 
     fn variable(&self, variable: usize) -> &[f64] {
@@ -102,7 +128,7 @@ impl Continuous {
 
 impl Data for Continuous {
     fn values(&self) -> &Matrix {
-        self.values.get_or_init(|| self.study.recording.standardised())
+        self.shared_values()
     }
 
     fn measure<'a>(&'a self, target: usize, others: &[Term], samples: Samples) -> Box<dyn Measure + 'a> {
@@ -116,9 +142,9 @@ impl Data for Continuous {
                 Kernel::Ksg(Ksg::new(&y, &z, settings.neighbours, settings.theiler).into())
             }
             Estimator::Gaussian => {
-                let z = Basis::new(&standardise(columns(&conditions)));
-                let y = Basis::new(&z.residual(standardise(columns(&present))));
-                Kernel::Gaussian(z, y)
+                let z = self.design(&samples, &conditions, 0);
+                let y = Basis::new(z.residual(Tall::lagged(&samples, self.shared_values(), &present)));
+                Kernel::Gaussian(z, y.directions().held())
             }
             _ => Kernel::Binned(Counts::new(
                 &self.recorded_bins(&samples, &present),
@@ -134,6 +160,10 @@ impl Conditioned<'_> {
         self.samples.columns(self.data.values(), terms)
     }
 
+    fn tall(&self, terms: &[Term]) -> Tall {
+        Tall::lagged(&self.samples, self.data.shared_values(), terms)
+    }
+
     /// What the source is predicted from: a linear spline of each condition, and the target's past as far back as
     /// its memory reaches. A source that the target drives recalls that older past, and would seem to drive it.
     fn predictors(&self) -> Basis {
@@ -143,14 +173,9 @@ impl Conditioned<'_> {
         older.extend(
             covariate_terms(&study.recording, memory).into_iter().filter(|term| !self.conditions.contains(term)),
         );
-        let mut columns = self.columns(&[&self.conditions[..], &older].concat()).as_slice().to_vec();
-        let (count, width) = (samples.count(), self.conditions.len());
-        let affordable = (KNOTS.len() + 1) * width * SAMPLES_PER_PREDICTOR <= count;
-        for place in (0..width).filter(|_| affordable) {
-            let condition = columns[place * count..][..count].to_vec();
-            columns.extend(KNOTS.iter().flat_map(|knot| condition.iter().map(move |value| (value - knot).max(0.0))));
-        }
-        Basis::new(&standardise(Matrix::from_vec(count, columns.len() / count, columns)))
+        let width = self.conditions.len();
+        let affordable = (KNOTS.len() + 1) * width * SAMPLES_PER_PREDICTOR <= samples.count();
+        self.data.design(samples, &[&self.conditions[..], &older].concat(), if affordable { width } else { 0 })
     }
 
     /// By what factor persistence inflates the information of `source` when it has none.
@@ -170,7 +195,8 @@ impl Measure for Conditioned<'_> {
     fn recorded(&self, source: &[Term]) -> f64 {
         match &self.kernel {
             Kernel::Binned(counts) => counts.information(&self.data.recorded_bins(&self.samples, source)),
-            _ => self.replaced(source, self.columns(source)),
+            Kernel::Gaussian(conditions, target) => gaussian(self.tall(source), conditions, target),
+            Kernel::Ksg(_) => self.replaced(source, self.columns(source)),
         }
     }
 
@@ -181,24 +207,22 @@ impl Measure for Conditioned<'_> {
                 let columns = source.iter().zip(linear::columns(&columns));
                 counts.information(&Symbols::joint(columns.map(|(term, values)| self.data.bins(term.variable, values))))
             }
-            Kernel::Gaussian(conditions, target) => {
-                let source = Basis::new(&conditions.residual(standardise(columns)));
-                information(source.loadings(&target.directions).as_slice(), source.rank())
-            }
+            Kernel::Gaussian(conditions, target) => gaussian(columns.into(), conditions, target),
         }
     }
 
     fn conditional_null<'a>(&'a self, source: &[Term]) -> Sampler<'a> {
-        let (recorded, source, samples) = (self.columns(source), source.to_vec(), &self.samples);
-        let standard = standardise(recorded.clone());
-        let rest = self.predictors.get_or_init(|| self.predictors()).residual(standard.clone());
-        let predicted = standard - &rest;
+        let (recorded, source, samples) = (self.tall(source), source.to_vec(), &self.samples);
+        let rest = self.predictors.get_or_init(|| self.predictors()).residual(recorded.clone());
         if let Kernel::Gaussian(conditions, target) = &self.kernel {
             // Signs are enough to cut a linear tie, and they keep the times at which all noise is strong.
             // They break up what is slower than a block, and with it the chance likeness of slow series.
-            let (inflation, flips) = (self.inflation(&source), Flips::new(predicted, &rest, conditions, target));
+            let flips = Flips::new(&conditions.residual(recorded), &rest, conditions, target);
+            let inflation = self.inflation(&source);
             return Box::new(move |stream| inflation * flips.information(stream));
         }
+        let (recorded, rest) = (recorded.to_matrix(), rest.to_matrix());
+        let predicted = &recorded - &rest;
         let amplitudes: Vec<Vec<f64>> = linear::columns(&recorded).map(sorted).collect();
         // Bins need only know on which side of each edge a value falls.
         let cuts = |(term, amplitudes): (&Term, &Vec<f64>)| {
@@ -221,15 +245,32 @@ impl Measure for Conditioned<'_> {
     /// The partial correlation, between single columns.
     fn strength(&self, source: &[Term]) -> Option<Measurement> {
         let Kernel::Gaussian(conditions, target) = &self.kernel else { return None };
-        let added = Basis::new(&conditions.residual(standardise(self.columns(source))));
-        if added.rank() * target.rank() != 1 {
+        if source.len() * target.width() != 1 {
             return None;
         }
-        let (x, y) = (added.directions.as_slice(), target.directions.as_slice());
-        let slope = Measurement::slope(x, y, conditions.rank() as f64 / x.len() as f64)?;
+        let (added, rows) = (conditions.residual(self.tall(source)), target.rows());
+        let blocks = Vec::from_iter(Measurement::blocks(rows, rows));
+        let mut sums = vec![[0.0; 3]; blocks.len()];
+        for (at, chunk) in added.layout() {
+            Measurement::add_blocks(
+                &mut sums,
+                blocks_within(&blocks, chunk),
+                added.chunk(at).as_slice(),
+                target.chunk(at).as_slice(),
+            );
+        }
+        let size =
+            Some(sums.iter().map(|block| block[0]).sum::<f64>()).filter(|size| *size > UNEXPLAINED * rows as f64)?;
+        let slope =
+            Measurement::slope_of_blocks(&sums, (conditions.rank() - 1) as f64 / rows as f64)?.times(size.sqrt());
         // A correlation's error falls further than a slope's as it nears 1.
         Some(Measurement { error: slope.error * (1.0 - slope.value.powi(2)).max(0.0).sqrt(), ..slope })
     }
+}
+
+fn gaussian(source: Tall, conditions: &Basis, target: &Tall) -> f64 {
+    let (squares, products) = conditions.residual(source).gram_and_inner(target);
+    information_from_products(&squares, &products, target.rows())
 }
 
 fn sorted(values: &[f64]) -> Vec<f64> {

@@ -90,8 +90,10 @@ impl<'a> Design<'a> {
             effects.extend(BENDS.iter().flat_map(|bend| driver.iter().copied().map(bend)));
         }
         let effects = standardise(Matrix::from_vec(samples.count(), effects.len() / samples.count(), effects));
-        let mut linear = Basis::new(&effects).residual(centred(left));
-        Basis::new(&samples.standardised(values, &self.held)).add_projection(&mut linear, &target);
+        let (left, held) =
+            (Basis::new(effects.into()).residual(centred(left).into()), samples.standardised(values, &self.held));
+        let held = Basis::new(held.into());
+        let linear = held.subtract(left, &-held.loadings(&target.into())).to_matrix();
         let mut outcomes = Matrix::from_columns(&[values.column(variable); 2]);
         rows.zip(&linear).for_each(|(row, &value)| outcomes[(row, 1)] = value);
         outcomes

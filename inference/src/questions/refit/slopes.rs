@@ -44,8 +44,8 @@ impl Refit {
         let (positions, spent) = self.positions(samples);
         let prepared = |values: &Matrix, terms: &[Term]| less_means(samples.columns(values, terms), &positions);
         let outcomes = prepared(outcomes, &terms(&(0..2), 0..=0));
-        let basis = Basis::new(&standardise(prepared(self.values(), held)));
-        let (dual, residuals) = (basis.dual(), basis.residual(outcomes.clone()));
+        let basis = Basis::new(standardise(prepared(self.values(), held)).into());
+        let (dual, residuals) = (basis.dual(1.0).to_matrix(), basis.residual(outcomes.clone().into()).to_matrix());
         let leverage = (spent + basis.rank()) as f64 / rows as f64;
         let [y, linear, y_left, linear_left] = [(&outcomes, 0), (&outcomes, 1), (&residuals, 0), (&residuals, 1)]
             .map(|(matrix, column)| &matrix.as_slice()[column * rows..][..rows]);
@@ -78,7 +78,7 @@ impl Refit {
         let mut found = Vec::new();
         for several in tried.chunks(TERMS_AT_ONCE) {
             let sources = prepared(self.values(), several);
-            let mut partials = basis.residual(sources.clone());
+            let mut partials = basis.residual(sources.clone().into()).to_matrix();
             for (at, term) in several.iter().enumerate() {
                 if let Some(dual) = held.iter().position(|other| other == term).map(|place| dual.column(place)) {
                     let deviation = sources.column(at).norm() / (rows as f64).sqrt();
