@@ -12,7 +12,7 @@ pub struct Gaps {
 impl Gaps {
     /// The cells that hold NaN.
     pub fn of(recording: &Recording) -> Self {
-        let flags = |column: &[f64]| match column.iter().any(|value| value.is_nan()) {
+        let flags = |column: &[f64]| match column.iter().fold(false, |any, value| any | value.is_nan()) {
             true => column.iter().map(|value| value.is_nan()).collect(),
             false => Vec::new(),
         };

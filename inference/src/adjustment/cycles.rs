@@ -9,8 +9,9 @@ use super::trace::{Trace, autocorrelation, is_significant, mean, prewhitened, qu
 use crate::linear::innovations;
 use realfft::{RealFftPlanner, RealToComplex};
 use reslink_common::Segment;
-use reslink_numerics::vectors::dot;
+use reslink_numerics::vectors::{dot, largest_of, update};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -135,8 +136,8 @@ impl Periodogram {
         let (mut input, mut output) = (self.transform.make_input_vec(), self.transform.make_output_vec());
         let mut power = vec![0.0; output.len()];
         for rows in &self.pieces {
-            input.fill(0.0);
-            input.iter_mut().zip(&values[rows.clone()]).filter(|(_, x)| !x.is_nan()).for_each(|(cell, x)| *cell = *x);
+            update(&mut input, &values[rows.clone()], |_, value| if value.is_nan() { 0.0 } else { value });
+            input[rows.len()..].fill(0.0);
             self.transform.process(&mut input, &mut output).expect("the buffers are the transform's own");
             power.iter_mut().zip(&output).for_each(|(sum, term)| *sum += term.norm_sqr());
         }
@@ -151,9 +152,18 @@ impl Periodogram {
 
     /// The mean power about a frequency, from the median so that other lines do not raise it.
     fn floor(&self, power: &[f64], frequency: f64) -> f64 {
-        let median_over_mean = (1.0 - 1.0 / (9.0 * self.pieces.len() as f64)).powi(3);
         let mut near = Vec::from_iter(power[self.around(frequency, CONSTANTS.floor_bins)].iter().copied().step_by(2));
-        quantile(&mut near, 0.5) / median_over_mean
+        quantile(&mut near, 0.5) / self.median_over_mean()
+    }
+
+    fn median_over_mean(&self) -> f64 {
+        (1.0 - 1.0 / (9.0 * self.pieces.len() as f64)).powi(3)
+    }
+
+    /// Whether the floor is above `level`, which is quicker to tell than where it lies.
+    fn has_floor_above(&self, power: &[f64], frequency: f64, level: f64) -> bool {
+        let (near, level) = (&power[self.around(frequency, CONSTANTS.floor_bins)], level * self.median_over_mean());
+        near.chunks(2).filter(|pair| pair[0] <= level).count() <= near.len().div_ceil(2) / 2
     }
 
     /// The frequency that stands highest above its floor, away from `misses`, and that ratio.
@@ -163,13 +173,18 @@ impl Periodogram {
             Vec::from_iter(misses.iter().map(|&miss| self.around(miss, CONSTANTS.floor_bins.min(0.05 / self.bin))));
         let (first, width) =
             ((CONSTANTS.fewest_periods * self.bin * size) as usize, (CONSTANTS.floor_bins * self.bin * size) as usize);
-        let best_from = |start: usize| {
-            let open =
-                (start..power.len().min(start + width)).filter(|at| !missed.iter().any(|near| near.contains(at)));
-            let at = open.max_by(|&a, &b| power[a].total_cmp(&power[b]))?;
-            Some((at as f64 / size, power[at] / self.floor(power, at as f64 / size)))
-        };
-        (first..power.len()).step_by(width).filter_map(best_from).max_by(|a, b| a.1.total_cmp(&b.1))
+        let mut open = Cow::Borrowed(power);
+        missed.into_iter().filter(|near| !near.is_empty()).for_each(|near| open.to_mut()[near].fill(f64::NEG_INFINITY));
+        let mut best = None::<(f64, f64)>;
+        for (start, part) in (first..).step_by(width).zip(open.get(first..)?.chunks(width)) {
+            let peak = largest_of(part, |value| value);
+            let Some(at) = part.iter().rposition(|&value| value == peak).filter(|_| peak >= 0.0) else { continue };
+            let frequency = (start + at) as f64 / size;
+            if !best.is_some_and(|(_, ratio)| self.has_floor_above(power, frequency, peak / ratio)) {
+                best = Some((frequency, peak / self.floor(power, frequency)));
+            }
+        }
+        best
     }
 
     /// The best fitting frequency near a peak, from two parabolas through the logarithm of its energy.

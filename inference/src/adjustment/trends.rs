@@ -4,13 +4,14 @@
 //! of a random walk, a slow process or a relaxation falls off gradually, so the next degrees hold most of what is left.
 
 use super::constants::CONSTANTS;
-use super::trace::{Trace, is_significant, mean, recorded};
+use super::trace::{Trace, is_significant, mean, mean_of, recorded};
 use pulp::{Arch, Simd, WithSimd};
+use reslink_numerics::vectors::sum;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Slow terms change so little within one of so many bins that the search needs only the bins' means.
-const MOST_BINS: usize = 8192;
+const MOST_BINS: usize = 1024;
 
 /// What one variable shows.
 #[derive(Default, Serialize, Deserialize)]
@@ -25,7 +26,7 @@ pub(crate) struct Trend {
 impl Trend {
     pub(super) fn find(trace: &Trace, resets: &[usize], level: f64) -> Self {
         let expand = |rows: Range<usize>| {
-            let known = recorded(&trace.values[rows.clone()]).count();
+            let known = trace.values[rows.clone()].iter().map(|value| usize::from(!value.is_nan())).sum::<usize>();
             let (width, degree) = (known.div_ceil(MOST_BINS).max(1), CONSTANTS.highest_degree + CONSTANTS.floor_terms);
             Expansion::of(&trace.values[rows], degree, width).0
         };
@@ -86,19 +87,21 @@ impl Expansion {
     fn of(values: &[f64], degree: usize, width: usize) -> (Self, Vec<Lanes>) {
         // A gap, or a place beyond the end, has 0 in every polynomial. A bin weighs the root of its recorded rows.
         let (mut lanes, length) = (vec![Lanes::default(); values.len().div_ceil(width * LANES)], values.len() as f64);
-        let (mut rows, mut total, mut rest) = (0.0, 0.0, 0.0);
+        let (mut rows, mut total, mut between) = (0.0, 0.0, 0.0);
         for (bin, own) in values.chunks(width).enumerate() {
-            let known = own.iter().zip(bin * width..).filter(|(value, _)| !value.is_nan());
-            let [count, sum, time] =
-                known.fold([0.0; 3], |sums, (value, row)| [sums[0] + 1.0, sums[1] + value, sums[2] + row as f64]);
+            let mut sums = [own.len() as f64, sum(own), (bin * width) as f64 + (own.len() - 1) as f64 / 2.0];
+            if sums[1].is_nan() {
+                let known = own.iter().zip(bin * width..).filter(|(value, _)| !value.is_nan());
+                sums = [recorded(own).count() as f64, recorded(own).sum(), mean(known.map(|(_, row)| row as f64))];
+            }
+            let [count, sum, time] = sums;
             if count > 0.0 {
-                let (lanes, at, share) = (&mut lanes[bin / LANES], bin % LANES, count.recip());
-                (lanes.time[at], lanes.now[at]) = (2.0 * time * share / length - 1.0, count.sqrt());
-                lanes.left[at] = sum * share * lanes.now[at];
-                rest += recorded(own).map(|value| (value - sum * share).powi(2)).sum::<f64>();
-                (rows, total) = (rows + count, total + sum);
+                let (lanes, at, root) = (&mut lanes[bin / LANES], bin % LANES, count.sqrt());
+                (lanes.time[at], lanes.now[at], lanes.left[at]) = (2.0 * time / length - 1.0, root, sum / root);
+                (rows, total, between) = (rows + count, total + sum, between + lanes.left[at].powi(2));
             }
         }
+        let within = if width > 1 { (rows * mean_of(values, |value| value * value) - between).max(0.0) } else { 0.0 };
         let (mut sums, mut last_norm, mut energies) = (advance(&mut lanes, None), 1.0, Vec::new());
         for _ in 0..(rows as usize).min(degree + 1) {
             let [norm, moment, along] = sums;
@@ -106,7 +109,7 @@ impl Expansion {
             energies.push(along * along / norm);
             last_norm = norm;
         }
-        rest += lanes.iter().flat_map(|lanes| lanes.left).map(|left| left * left).sum::<f64>();
+        let rest = within + lanes.iter().flat_map(|lanes| lanes.left).map(|left| left * left).sum::<f64>();
         (Self { rows: rows as usize, mean: total / f64::max(rows, 1.0), energies, rest }, lanes)
     }
 

@@ -12,7 +12,8 @@ use crate::lagged::{Samples, Term, covariate_terms, standardise, terms};
 use crate::linear::{self, Basis, Persistence, Tall, UNEXPLAINED, blocks_within, information_from_products, own_order};
 use crate::significance::Measurement;
 use rand::RngExt;
-use reslink_common::Matrix;
+use reslink_common::{Matrix, Stream};
+use reslink_numerics::vectors::{order_statistics, update};
 use reslink_numerics::with_simd;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -114,9 +115,7 @@ impl Continuous {
 
     /// The bins that `values` would have as those of `variable`.
     fn bins(&self, variable: usize, values: &[f64]) -> Symbols {
-        let edges = self.edges(variable);
-        let codes = values.iter().map(|value| edges.partition_point(|edge| edge < value) as u32).collect();
-        Symbols { codes, count: edges.len() + 1 }
+        Symbols::binned(values, self.edges(variable))
     }
 
     fn recorded_bins(&self, samples: &Samples, terms: &[Term]) -> Symbols {
@@ -222,22 +221,33 @@ impl Measure for Conditioned<'_> {
             return Box::new(move |stream| inflation * flips.information(stream));
         }
         let (recorded, rest) = (recorded.to_matrix(), rest.to_matrix());
-        let predicted = &recorded - &rest;
-        let amplitudes: Vec<Vec<f64>> = linear::columns(&recorded).map(sorted).collect();
-        // Bins need only know on which side of each edge a value falls.
-        let cuts = |(term, amplitudes): (&Term, &Vec<f64>)| {
-            let edges = matches!(self.kernel, Kernel::Binned(_)).then(|| self.data.edges(term.variable))?;
-            Some(Vec::from_iter(edges.iter().map(|edge| amplitudes.partition_point(|value| value <= edge))))
-        };
-        let cuts = Vec::from_iter(source.iter().zip(&amplitudes).map(cuts));
-        Box::new(move |mut stream| {
+        let (mut predicted, rows) = (&recorded - &rest, samples.count());
+        // So small a slope only breaks ties.
+        predicted
+            .iter_mut()
+            .zip((0..rows).cycle())
+            .for_each(|(value, row)| *value += JITTER * row as f64 / rows as f64);
+        let draw = move |mut stream: Stream| {
             let (pieces, mut surrogate) = (pieces(samples, &mut stream), predicted.clone());
-            let columns = surrogate.as_mut_slice().chunks_mut(samples.count()).zip(linear::columns(&rest));
-            for ((column, rest), (amplitudes, cuts)) in columns.zip(amplitudes.iter().zip(&cuts)) {
-                let moved = pieces.iter().flat_map(|piece| &rest[piece.clone()]);
-                column.iter_mut().zip(moved).for_each(|(value, rest)| *value += rest);
-                restore(column, amplitudes, cuts.as_deref());
+            for (mut column, rest) in surrogate.as_mut_slice().chunks_mut(rows).zip(linear::columns(&rest)) {
+                for piece in &pieces {
+                    update(column.split_off_mut(..piece.len()).unwrap_or_default(), &rest[piece.clone()], |a, b| a + b);
+                }
             }
+            surrogate
+        };
+        if let Kernel::Binned(counts) = &self.kernel {
+            let sizes = source.iter().map(|&term| self.data.recorded_bins(samples, &[term]).sizes());
+            let sizes = Vec::from_iter(sizes);
+            return Box::new(move |stream| {
+                let surrogate = draw(stream);
+                counts.information(&Symbols::joint(linear::columns(&surrogate).zip(&sizes).map(in_bins_of_sizes)))
+            });
+        }
+        let amplitudes: Vec<Vec<f64>> = linear::columns(&recorded).map(sorted).collect();
+        Box::new(move |stream| {
+            let mut surrogate = draw(stream);
+            surrogate.as_mut_slice().chunks_mut(rows).zip(&amplitudes).for_each(|(column, own)| restore(column, own));
             self.replaced(&source, surrogate)
         })
     }
@@ -280,30 +290,22 @@ fn sorted(values: &[f64]) -> Vec<f64> {
 }
 
 /// Gives `column` the ascending `amplitudes` in its own rank order, so that ties, bounds and skew are the source's.
-/// With `cuts`, which are ascending ranks, the order holds only between the runs that they part.
-fn restore(column: &mut [f64], amplitudes: &[f64], cuts: Option<&[usize]>) {
+fn restore(column: &mut [f64], amplitudes: &[f64]) {
     // One word holds a value's leading bits, in an order that integers share, and its place.
     let key = |(place, value): (usize, &f64)| {
         let bits = value.to_bits();
         (bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)) >> 32 << 32 | place as u64
     };
     let mut keys: Vec<u64> = column.iter().enumerate().map(key).collect();
-    match cuts {
-        Some(cuts) => part(&mut keys, 0, cuts),
-        None => keys.sort_unstable(),
-    }
+    keys.sort_unstable();
     keys.iter().zip(amplitudes).for_each(|(&key, &amplitude)| column[key as u32 as usize] = amplitude);
 }
 
-/// `keys` start at the rank `first`.
-fn part(keys: &mut [u64], first: usize, cuts: &[usize]) {
-    let Some(&cut) = cuts.get(cuts.len() / 2) else { return };
-    if cut - first < keys.len() {
-        keys.select_nth_unstable(cut - first);
-    }
-    let (lower, upper) = keys.split_at_mut(cut - first);
-    part(lower, first, &cuts[..cuts.len() / 2]);
-    part(upper, cut, &cuts[cuts.len() / 2 + 1..]);
+/// The bins that a column would have once it is [`restore`]d.
+fn in_bins_of_sizes((column, sizes): (&[f64], &Vec<usize>)) -> Symbols {
+    let ends = sizes.iter().scan(0, |end, size| Some(*end + size).inspect(|&next| *end = next));
+    let last_ranks = Vec::from_iter(ends.filter(|&end| 0 < end && end < column.len()).map(|end| end - 1));
+    Symbols::binned(column, &order_statistics(column, &last_ranks))
 }
 
 #[cfg(test)]
@@ -311,9 +313,8 @@ mod tests {
     #[test]
     fn amplitudes_are_restored_in_rank_order() {
         let mut column = [0.5, -3.0, 7.0, -0.25, 0.0];
-        super::restore(&mut column, &[1.0, 2.0, 3.0, 4.0, 5.0], None);
+        super::restore(&mut column, &[1.0, 2.0, 3.0, 4.0, 5.0]);
         assert_eq!(column, [4.0, 1.0, 5.0, 2.0, 3.0]);
-        super::restore(&mut column, &[1.0, 1.0, 2.0, 3.0, 3.0], Some(&[0, 2, 2, 3, 5]));
-        assert_eq!(column, [3.0, 1.0, 3.0, 1.0, 2.0]);
+        assert_eq!(super::in_bins_of_sizes((&column, &vec![0, 2, 0, 1, 2])).codes, [3, 0, 3, 0, 2]);
     }
 }

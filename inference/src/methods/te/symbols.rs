@@ -1,7 +1,14 @@
 //! Conditional mutual information by counting. Only the states that occur take memory.
 
 use crate::lagged::Samples;
-use reslink_numerics::vectors::sum_of;
+use reslink_numerics::vectors::{largest_of, order_statistics, sum_of};
+use reslink_numerics::with_simd;
+
+/// So many samples stay in the first cache.
+const AT_ONCE: usize = 1024;
+/// A table of up to so many cells is counted in several copies, since an increment must wait for the last of its cell.
+const SMALL_TABLE: usize = 256;
+const COPIES: usize = 4;
 
 /// A state for each sample, from 0 to `count`.
 #[derive(Clone, Debug)]
@@ -18,6 +25,22 @@ impl Symbols {
         distinct.dedup();
         let codes = values.iter().map(|value| distinct.partition_point(|other| other < value) as u32).collect();
         Self { codes, count: distinct.len() }
+    }
+
+    /// The bin of each value, among those that have these upper `edges` and a last one.
+    pub fn binned(values: &[f64], edges: &[f64]) -> Self {
+        let mut codes = vec![0; values.len()];
+        with_simd(
+            #[inline(always)]
+            || {
+                for (codes, values) in codes.chunks_mut(AT_ONCE).zip(values.chunks(AT_ONCE)) {
+                    for edge in edges {
+                        codes.iter_mut().zip(values).for_each(|(code, value)| *code += u32::from(edge < value));
+                    }
+                }
+            },
+        );
+        Self { codes, count: edges.len() + 1 }
     }
 
     /// A recorded column's states `lag` rows before each sample.
@@ -64,8 +87,20 @@ impl Symbols {
     }
 
     fn table(&self, other: &Self) -> Vec<u32> {
-        let mut table = vec![0; self.count * other.count];
-        self.pairs(other).for_each(|pair| table[pair] += 1);
+        let (mut table, mut done) = (vec![0; self.count * other.count], 0);
+        if table.len() <= SMALL_TABLE {
+            let mut copies = [[0; SMALL_TABLE]; COPIES];
+            for (own, others) in self.codes.as_chunks::<64>().0.iter().zip(other.codes.as_chunks::<64>().0) {
+                let pairs: [u8; 64] =
+                    std::array::from_fn(|at| (own[at] as u16 * other.count as u16 + others[at] as u16) as u8);
+                for some in pairs.as_chunks::<COPIES>().0 {
+                    (0..COPIES).for_each(|copy| copies[copy][usize::from(some[copy])] += 1);
+                }
+                done += pairs.len();
+            }
+            copies.iter().for_each(|copy| table.iter_mut().zip(copy).for_each(|(size, more)| *size += more));
+        }
+        self.pairs(other).skip(done).for_each(|pair| table[pair] += 1);
         table
     }
 }
@@ -95,12 +130,15 @@ pub(super) struct Counts {
 impl Counts {
     pub fn new(target: &Symbols, conditions: Symbols) -> Self {
         let with_target = conditions.join(target);
-        let concentration = |symbols: &Symbols| symbols.sizes().into_iter().map(n_log_n).sum::<i128>();
-        let mut condition_of = vec![0; with_target.count];
+        let concentration = |sizes: Vec<usize>| sizes.into_iter().map(n_log_n).sum::<i128>();
+        let (mut condition_of, mut fine, mut coarse) =
+            (vec![0; with_target.count], vec![0; with_target.count], vec![0; conditions.count]);
         for (&state, &condition) in with_target.codes.iter().zip(&conditions.codes) {
             condition_of[state as usize] = condition as usize;
+            fine[state as usize] += 1;
         }
-        Self { fixed: concentration(&conditions) - concentration(&with_target), conditions, with_target, condition_of }
+        fine.iter().zip(&condition_of).for_each(|(size, &condition)| coarse[condition] += size);
+        Self { fixed: concentration(coarse) - concentration(fine), conditions, with_target, condition_of }
     }
 
     /// In nats.
@@ -122,20 +160,14 @@ impl Counts {
 
 /// The upper edges of all bins but the last, for about equally many `values` in each. Equal values share a bin.
 pub(super) fn quantile_edges(values: &[f64], bins: usize) -> Vec<f64> {
-    let (mut partly_sorted, mut start, mut edges) = (values.to_vec(), 0, Vec::new());
-    for bin in 1..bins {
-        // Equal values go to the bin of their middle, so only those around this rank are in doubt.
-        let rank = bin * values.len() / bins;
-        let value = *partly_sorted[start..].select_nth_unstable_by(rank - start, f64::total_cmp).1;
+    let (ranks, mut edges) = (Vec::from_iter((1..bins).map(|bin| bin * values.len() / bins)), Vec::new());
+    // Equal values go to the bin of their middle, so only those around these ranks are in doubt.
+    for (bin, value) in (1..).zip(order_statistics(values, &ranks)) {
         let below = sum_of(values, values, move |other, _| f64::from(other < value)) as usize;
         let up_to = sum_of(values, values, move |other, _| f64::from(other <= value)) as usize;
         let is_above = (below + up_to) * bins >= 2 * values.len() * bin;
-        let before = || {
-            let largest = |most: f64, &other: &f64| if other < value && other > most { other } else { most };
-            (below > 0).then(|| partly_sorted[..rank].iter().fold(f64::NEG_INFINITY, largest))
-        };
-        edges.extend(if is_above { before() } else { (up_to < values.len()).then_some(value) });
-        start = rank;
+        let before = || largest_of(values, move |other| if other < value { other } else { f64::NEG_INFINITY });
+        edges.extend(if is_above { (below > 0).then(before) } else { (up_to < values.len()).then_some(value) });
     }
     edges.dedup();
     edges

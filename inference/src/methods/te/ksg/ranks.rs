@@ -9,6 +9,8 @@ const AT_ONCE: usize = 16;
 /// A column's values in ascending order, and the rank of each.
 pub(super) struct Ranked {
     sorted: Vec<f64>,
+    /// Where each of those stood.
+    order: Vec<u32>,
     pub ranks: Vec<u32>,
 }
 
@@ -19,7 +21,22 @@ impl Ranked {
         let (mut order, mut ranks) = (Vec::from_iter(values.iter().map(key).zip(0u32..)), vec![0; values.len()]);
         order.sort_unstable_by_key(|entry| entry.0);
         order.iter().zip(0..).for_each(|(entry, rank)| ranks[entry.1 as usize] = rank);
-        Self { sorted: order.iter().map(|entry| values[entry.1 as usize]).collect(), ranks }
+        Self {
+            sorted: order.iter().map(|entry| values[entry.1 as usize]).collect(),
+            order: order.iter().map(|entry| entry.1).collect(),
+            ranks,
+        }
+    }
+
+    /// The values' places by their `group`, and then by rank. Each group but the last has this `size`.
+    pub fn sorted_within(&self, size: usize, group: impl Fn(usize) -> usize) -> Vec<u32> {
+        let (mut next, mut places) = (Vec::from_iter((0..self.order.len()).step_by(size)), vec![0; self.order.len()]);
+        for &place in &self.order {
+            let next = &mut next[group(place as usize)];
+            places[*next] = place;
+            *next += 1;
+        }
+        places
     }
 
     /// For each value, the ranks of those strictly within its radius.
