@@ -48,7 +48,9 @@ pub fn largest_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
         || {
             let ((whole, rest), mut most) = (values.as_chunks::<LANES>(), [f64::NEG_INFINITY; LANES]);
             for values in whole {
-                (0..LANES).for_each(|lane| most[lane] = larger(most[lane], term(values[lane])));
+                for lane in 0..LANES {
+                    most[lane] = larger(most[lane], term(values[lane]));
+                }
             }
             most.into_iter().chain(rest.iter().map(|&value| term(value))).fold(f64::NEG_INFINITY, larger)
         },

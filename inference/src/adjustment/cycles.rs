@@ -9,7 +9,7 @@ use super::trace::{Trace, autocorrelation, is_significant, mean, prewhitened, qu
 use crate::linear::innovations;
 use realfft::{RealFftPlanner, RealToComplex};
 use reslink_common::Segment;
-use reslink_numerics::vectors::{dot, largest_of, update};
+use reslink_numerics::vectors::{dot, largest_of};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -41,7 +41,8 @@ pub(super) struct Periodogram {
     pieces: Vec<Range<usize>>,
     /// The width of a Fourier bin, in cycles a row.
     pub bin: f64,
-    transform: Arc<dyn RealToComplex<f64>>,
+    /// Single precision will do, since a line is subtracted in double before fainter ones are looked for.
+    transform: Arc<dyn RealToComplex<f32>>,
 }
 
 impl Periodogram {
@@ -136,10 +137,14 @@ impl Periodogram {
         let (mut input, mut output) = (self.transform.make_input_vec(), self.transform.make_output_vec());
         let mut power = vec![0.0; output.len()];
         for rows in &self.pieces {
-            update(&mut input, &values[rows.clone()], |_, value| if value.is_nan() { 0.0 } else { value });
+            let known = values[rows.clone()].iter().map(|&value| if value.is_nan() { 0.0 } else { value as f32 });
+            input.iter_mut().zip(known).for_each(|(cell, value)| *cell = value);
             input[rows.len()..].fill(0.0);
             self.transform.process(&mut input, &mut output).expect("the buffers are the transform's own");
-            power.iter_mut().zip(&output).for_each(|(sum, term)| *sum += term.norm_sqr());
+            power
+                .iter_mut()
+                .zip(&output)
+                .for_each(|(sum, term)| *sum += f64::from(term.re).powi(2) + f64::from(term.im).powi(2));
         }
         power
     }

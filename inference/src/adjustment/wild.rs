@@ -3,7 +3,7 @@
 use super::constants::CONSTANTS;
 use super::trace::{quantile, recorded};
 use reslink_common::Segment;
-use reslink_numerics::vectors::sum_of;
+use reslink_numerics::vectors::{order_statistics, sum_of};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -23,25 +23,28 @@ impl Jumps {
         if is_calm(column, segments) {
             return Self::default();
         }
-        let known = |segment: &Segment| Vec::from_iter(segment.rows.clone().filter(|&row| !column[row].is_nan()));
+        let known = |segment: &Segment| {
+            let mut rows = Vec::from_iter(segment.rows.clone());
+            rows.retain(|&row| !column[row].is_nan());
+            rows
+        };
         let runs: Vec<Vec<usize>> = segments.iter().map(known).filter(|run| run.len() >= 3).collect();
-        let step = |pair: &[usize]| (column[pair[1]] - column[pair[0]]).abs();
-        let mut steps: Vec<f64> = runs.iter().flat_map(|run| run.windows(2).map(step)).collect();
+        let mut steps = Vec::with_capacity(column.len());
+        runs.iter().for_each(|run| steps.extend(run.windows(2).map(|pair| (column[pair[1]] - column[pair[0]]).abs())));
         if steps.is_empty() {
             return Self::default();
         }
         let (jump, most) = (
-            CONSTANTS.jump * quantile(&mut steps, 0.9),
+            CONSTANTS.jump * order_statistics(&steps, &[9 * steps.len() / 10])[0],
             CONSTANTS.rare_count.max((CONSTANTS.rare_share * steps.len() as f64) as usize),
         );
-        if jump == 0.0 || steps.iter().all(|&step| step <= jump) {
+        if jump == 0.0 {
             return Self::default();
         }
-        let (mut spikes, mut onsets) = (Vec::new(), Vec::new());
-        steps.clear();
+        let (mut spikes, mut onsets, mut suspect_steps, mut first) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for run in &runs {
-            let mut after_suspect = false;
-            for (at, &row) in run.iter().enumerate() {
+            let own = &steps[first..][..run.len() - 1];
+            for (at, &row) in run.iter().enumerate().filter(|(at, _)| own[at.saturating_sub(1)] > jump) {
                 // At either end the two nearest values stand in for those on both sides.
                 let middle = at.clamp(1, run.len() - 2);
                 let [a, b] =
@@ -49,12 +52,12 @@ impl Jumps {
                 let height = (column[row] - a.max(b)).max(a.min(b) - column[row]);
                 let is_spike = height > jump && (a - b).abs() <= jump;
                 spikes.extend(is_spike.then_some((row, height)));
-                // The tail is measured without the spikes that could be wild.
-                let is_suspect = is_spike && height > 2.0 * jump;
-                steps.extend((at > 0 && !is_suspect && !after_suspect).then(|| step(&run[at - 1..])));
-                onsets.extend((at > 1 && step(&run[at - 1..]) > jump && step(&run[at - 2..]) <= jump).then_some(row));
-                after_suspect = is_suspect;
+                if is_spike && height > 2.0 * jump {
+                    suspect_steps.extend([at.saturating_sub(1), at.min(own.len() - 1)].map(|step| first + step));
+                }
+                onsets.extend((at > 1 && own[at - 2] <= jump).then_some(row));
             }
+            first += own.len();
         }
         onsets.truncate(if onsets.len() <= most { most } else { 0 });
         let level = |rows: Option<&[f64]>| {
@@ -67,7 +70,10 @@ impl Jumps {
             )
         };
         let resets = onsets.iter().copied().filter(|&row| shift(row).is_some_and(|shift| shift.abs() > jump)).collect();
-        if spikes.len() > most || steps.is_empty() || spikes.iter().all(|spike| spike.1 <= 2.0 * jump) {
+        // The tail is measured without the spikes that could be wild.
+        suspect_steps.dedup();
+        suspect_steps.iter().rev().for_each(|&step| _ = steps.swap_remove(step));
+        if spikes.len() > most || steps.is_empty() || suspect_steps.is_empty() {
             return Self { wild: Vec::new(), onsets, resets };
         }
         let [usual, high] = [0.9, 0.99].map(|share| quantile(&mut steps, share));

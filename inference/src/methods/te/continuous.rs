@@ -15,7 +15,7 @@ use rand::RngExt;
 use reslink_common::{Matrix, Stream};
 use reslink_numerics::vectors::{order_statistics, update};
 use reslink_numerics::with_simd;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
@@ -50,6 +50,8 @@ struct Conditioned<'a> {
     conditions: Vec<Term>,
     kernel: Kernel,
     predictors: OnceCell<Basis>,
+    /// A link's score, strength and null all ask for what the Gaussian conditions leave of its source.
+    latest: RefCell<Option<(Vec<Term>, Tall)>>,
 }
 
 impl Continuous {
@@ -150,7 +152,15 @@ impl Data for Continuous {
                 self.recorded_bins(&samples, &conditions),
             )),
         };
-        Box::new(Conditioned { data: self, samples, target, conditions, kernel, predictors: OnceCell::new() })
+        Box::new(Conditioned {
+            data: self,
+            samples,
+            target,
+            conditions,
+            kernel,
+            predictors: OnceCell::new(),
+            latest: RefCell::default(),
+        })
     }
 }
 
@@ -161,6 +171,12 @@ impl Conditioned<'_> {
 
     fn tall(&self, terms: &[Term]) -> Tall {
         Tall::lagged(&self.samples, self.data.shared_values(), terms)
+    }
+
+    fn left_of(&self, source: &[Term], conditions: &Basis) -> Tall {
+        let mut latest = self.latest.borrow_mut();
+        latest.take_if(|(terms, _)| terms != source);
+        latest.get_or_insert_with(|| (source.to_vec(), conditions.residual(self.tall(source)).cached())).1.clone()
     }
 
     /// What the source is predicted from: a linear spline of each condition, and the target's past as far back as
@@ -194,7 +210,7 @@ impl Measure for Conditioned<'_> {
     fn recorded(&self, source: &[Term]) -> f64 {
         match &self.kernel {
             Kernel::Binned(counts) => counts.information(&self.data.recorded_bins(&self.samples, source)),
-            Kernel::Gaussian(conditions, target) => gaussian(self.tall(source), conditions, target),
+            Kernel::Gaussian(conditions, target) => gaussian(&self.left_of(source, conditions), target),
             Kernel::Ksg(_) => self.replaced(source, self.columns(source)),
         }
     }
@@ -206,7 +222,7 @@ impl Measure for Conditioned<'_> {
                 let columns = source.iter().zip(linear::columns(&columns));
                 counts.information(&Symbols::joint(columns.map(|(term, values)| self.data.bins(term.variable, values))))
             }
-            Kernel::Gaussian(conditions, target) => gaussian(columns.into(), conditions, target),
+            Kernel::Gaussian(conditions, target) => gaussian(&conditions.residual(columns.into()), target),
         }
     }
 
@@ -216,7 +232,7 @@ impl Measure for Conditioned<'_> {
         if let Kernel::Gaussian(conditions, target) = &self.kernel {
             // Signs are enough to cut a linear tie, and they keep the times at which all noise is strong.
             // They break up what is slower than a block, and with it the chance likeness of slow series.
-            let flips = Flips::new(&conditions.residual(recorded), &rest, conditions, target);
+            let flips = Flips::new(&self.left_of(&source, conditions), &rest, conditions, target);
             let inflation = self.inflation(&source);
             return Box::new(move |stream| inflation * flips.information(stream));
         }
@@ -258,7 +274,7 @@ impl Measure for Conditioned<'_> {
         if source.len() * target.width() != 1 {
             return None;
         }
-        let (added, rows) = (conditions.residual(self.tall(source)), target.rows());
+        let (added, rows) = (self.left_of(source, conditions), target.rows());
         let blocks = Vec::from_iter(Measurement::blocks(rows, rows));
         let mut sums = vec![[0.0; 3]; blocks.len()];
         for (at, chunk) in added.layout() {
@@ -278,8 +294,9 @@ impl Measure for Conditioned<'_> {
     }
 }
 
-fn gaussian(source: Tall, conditions: &Basis, target: &Tall) -> f64 {
-    let (squares, products) = conditions.residual(source).gram_and_inner(target);
+/// From what the conditions leave of each.
+fn gaussian(source: &Tall, target: &Tall) -> f64 {
+    let (squares, products) = source.gram_and_inner(target);
     information_from_products(&squares, &products, target.rows())
 }
 

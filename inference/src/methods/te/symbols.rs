@@ -90,14 +90,19 @@ impl Symbols {
         let (mut table, mut done) = (vec![0; self.count * other.count], 0);
         if table.len() <= SMALL_TABLE {
             let mut copies = [[0; SMALL_TABLE]; COPIES];
-            for (own, others) in self.codes.as_chunks::<64>().0.iter().zip(other.codes.as_chunks::<64>().0) {
-                let pairs: [u8; 64] =
-                    std::array::from_fn(|at| (own[at] as u16 * other.count as u16 + others[at] as u16) as u8);
-                for some in pairs.as_chunks::<COPIES>().0 {
-                    (0..COPIES).for_each(|copy| copies[copy][usize::from(some[copy])] += 1);
-                }
-                done += pairs.len();
-            }
+            with_simd(
+                #[inline(always)]
+                || {
+                    for (own, others) in self.codes.as_chunks::<64>().0.iter().zip(other.codes.as_chunks::<64>().0) {
+                        let pairs: [u8; 64] =
+                            std::array::from_fn(|at| (own[at] as u16 * other.count as u16 + others[at] as u16) as u8);
+                        for some in pairs.as_chunks::<COPIES>().0 {
+                            (0..COPIES).for_each(|copy| copies[copy][usize::from(some[copy])] += 1);
+                        }
+                        done += pairs.len();
+                    }
+                },
+            );
             copies.iter().for_each(|copy| table.iter_mut().zip(copy).for_each(|(size, more)| *size += more));
         }
         self.pairs(other).skip(done).for_each(|pair| table[pair] += 1);
