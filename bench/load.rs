@@ -8,7 +8,7 @@ use reslink_proto::Connection;
 use reslink_proto::wire::job_status::State;
 use reslink_proto::wire::jobs_client::JobsClient;
 use reslink_proto::wire::{Chunk, Query, Submission, Upload, upload};
-use reslink_tasks::{Cost, Fault, Loader, Plan, Stage};
+use reslink_tasks::{Cost, Fault, Loader, Parts, Plan, Stage};
 use reslink_worker::{Coordinator, Worker};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -45,8 +45,8 @@ impl Stage for Naps {
         Ok(result_of(task))
     }
 
-    fn combine(&self, results: Vec<Vec<u8>>) -> std::result::Result<Vec<u8>, Fault> {
-        let right = results.into_iter().eq((0..self.tasks).map(result_of));
+    fn combine(&self, results: Parts<Vec<u8>>) -> std::result::Result<Vec<u8>, Fault> {
+        let right = results.all()?.into_iter().eq((0..self.tasks).map(result_of));
         if right { Ok(b"{}".to_vec()) } else { Err(Fault::run("a result is wrong or missing")) }
     }
 }

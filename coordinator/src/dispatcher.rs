@@ -8,7 +8,7 @@ use reslink_proto::limits::{MOST_BYTES, tidy_name};
 use reslink_proto::wire::order::Kind;
 use reslink_proto::wire::returned::Ending;
 use reslink_proto::wire::{Hello, JobName, Nothing, Open, Order, Returned, TaskName, Welcome, WorkerStatus};
-use reslink_tasks::{Batch, Blob, Demand, Event, Fault, JobId, Observer, Parcel, Runner, Stop};
+use reslink_tasks::{Batch, Blob, Demand, Event, Fault, JobId, Observer, Parcel, Results, Runner, Stop};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
@@ -199,8 +199,9 @@ impl Runner for Run {
         Ok(receiver)
     }
 
-    fn stage_finished(&mut self, results: &[Vec<u8>]) {
-        self.earlier.push(Blob::of_results(results));
+    fn stage_finished(&mut self, results: &Results) -> Result<(), Fault> {
+        self.earlier.push(Blob::of_results(results)?);
+        Ok(())
     }
 
     fn drain(&mut self) {

@@ -6,7 +6,7 @@ use crate::resources::Resources;
 use crate::shared_data::SharedData;
 use indicatif::BinaryBytes;
 use reslink_coordinator::{Dispatcher, Obstacle, Run, Server};
-use reslink_tasks::{Batch, Event, Fault, Observer, Runner};
+use reslink_tasks::{Batch, Event, Fault, Observer, Results, Runner};
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
@@ -72,8 +72,8 @@ impl Runner for Workers {
         Ok(events)
     }
 
-    fn stage_finished(&mut self, results: &[Vec<u8>]) {
-        self.run.stage_finished(results);
+    fn stage_finished(&mut self, results: &Results) -> Result<(), Fault> {
+        self.run.stage_finished(results)
     }
 
     fn drain(&mut self) {

@@ -2,7 +2,7 @@ use crate::planned::{Planned, digest};
 use reslink_common::{Network, Series};
 use reslink_inference::digest_of;
 use reslink_inference::weights::{self, Options, Weights};
-use reslink_tasks::{Cost, Fault, Plan, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Plan, Stage};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::sync::Arc;
@@ -80,7 +80,8 @@ impl Stage for WeightsJob {
         })
     }
 
-    fn combine(&self, mut parts: Vec<Weights>) -> Result<Weighed, Fault> {
+    fn combine(&self, parts: Parts<Weights>) -> Result<Weighed, Fault> {
+        let mut parts = parts.all()?;
         let weights = parts.pop().unwrap_or_default();
         Ok(Weighed { weights, inputs: self.inputs.clone(), epsilon_estimated: self.options.eps.is_none() })
     }

@@ -7,6 +7,7 @@ use crate::journal::Journal;
 use crate::ledger::{Amount, Ledger};
 use crate::observer::{Observer, Standing, Wish};
 use crate::plan::{Next, Plan};
+use crate::results::Results;
 use crate::runner::{Batch, Event, Runner, Stop};
 use crate::shards::{self, Shard};
 use std::ops::Range;
@@ -70,7 +71,7 @@ impl<'a> Collector<'a> {
             ranges.extend((only.is_none() || self.stage == last).then(|| shard.tasks(&demand.costs)));
             share += ranges.iter().map(Range::len).sum::<usize>();
             ranges.extend((self.stage < last).then_some(0..demand.costs.len()));
-            let mut results = Vec::new();
+            let mut results = Results::default();
             for tasks in ranges {
                 let mut ledger = self.open(&demand, tasks, self.stage == last)?;
                 self.fill(&mut ledger, &plan, &demand)?;
@@ -114,10 +115,10 @@ impl<'a> Collector<'a> {
         Ok(ledger)
     }
 
-    fn finish<T: 'static>(&mut self, plan: &Plan<T>, results: Vec<Vec<u8>>) -> Result<Next<T>> {
+    fn finish<T: 'static>(&mut self, plan: &Plan<T>, results: Results) -> Result<Next<T>> {
         match plan.stage_count() {
             1 => self.runner.dismiss(),
-            _ => self.runner.stage_finished(&results),
+            _ => self.runner.stage_finished(&results).map_err(|fault| self.abandon(fault))?,
         }
         self.stage += 1;
         plan.finish(results).map_err(|fault| self.abandon(fault))

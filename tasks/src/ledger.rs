@@ -2,13 +2,16 @@
 
 use crate::demand::Cost;
 use crate::error::Result;
-use crate::journal::Journal;
+use crate::journal::{Journal, Place};
+use crate::results::{Kept, Results};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How much work the loss of the machine can cost. A run that is shorter never waits for the disk.
 const SYNC_PERIOD: Duration = Duration::from_secs(5);
+/// Of results in memory. Further ones are dropped as soon as they are safely in the journal.
+const HELD_BYTES: usize = 64 << 20;
 const RETRY_PERIOD: Duration = Duration::from_secs(1);
 
 /// A number of tasks, and their estimated cost.
@@ -33,12 +36,14 @@ pub(crate) struct Ledger {
     costs: Arc<[Cost]>,
     /// The tasks to collect: all of the stage's, or those of one shard.
     tasks: Range<usize>,
-    results: Vec<Option<Vec<u8>>>,
+    results: Vec<Option<Kept>>,
+    /// How many more bytes of them may stay in memory.
+    room: usize,
     pub whole: Amount,
     pub done: Amount,
-    /// Tasks whose results may not be on disk. The first `appended` of them are in the journal's file.
+    /// Tasks whose results may not be on disk. The first of them have been `appended` to the journal's file.
     unsynced: Vec<u32>,
-    appended: usize,
+    appended: Vec<Place>,
     last_attempt: Instant,
     /// Why the journal cannot be written. Results are then kept in memory, and written once it can.
     pub trouble: Option<String>,
@@ -51,7 +56,8 @@ impl Ledger {
             whole: Amount::of(&costs[tasks.clone()]),
             done: Amount::default(),
             unsynced: Vec::new(),
-            appended: 0,
+            appended: Vec::new(),
+            room: HELD_BYTES,
             last_attempt: Instant::now(),
             trouble: None,
             stage,
@@ -62,7 +68,11 @@ impl Ledger {
 
     /// Takes the results that `journal` holds. Returns warnings.
     pub fn replay(&mut self, journal: &Journal, own_part: bool) -> Result<Vec<String>> {
-        journal.replay(self.stage, own_part, |task, result| _ = self.enter(task, result.to_vec()))
+        journal.replay(self.stage, own_part, |task, result, place| {
+            if self.enter(task, result) {
+                self.settle(task, place);
+            }
+        })
     }
 
     /// Takes a result that has just been computed.
@@ -97,36 +107,52 @@ impl Ledger {
     }
 
     /// The results in task order. The ledger must be complete.
-    pub fn into_results(self) -> Vec<Vec<u8>> {
-        self.results.into_iter().flatten().collect()
+    pub fn into_results(self) -> Results {
+        Results(self.results.into_iter().flatten().collect())
     }
 
     /// Whether the result is wanted and new.
     fn enter(&mut self, task: u32, result: Vec<u8>) -> bool {
         let place = (task as usize).checked_sub(self.tasks.start).and_then(|place| self.results.get_mut(place));
         let Some(place @ None) = place else { return false };
-        *place = Some(result);
+        *place = Some(Kept::InMemory(result));
         self.done = self.done.plus(Amount { tasks: 1, seconds: self.costs[task as usize].seconds });
         true
+    }
+
+    /// The result lies safely at `place`.
+    fn settle(&mut self, task: u32, place: Place) {
+        match self.room.checked_sub(place.length) {
+            Some(room) => self.room = room,
+            None => self.results[task as usize - self.tasks.start] = Some(Kept::InJournal(place)),
+        }
     }
 
     fn write(&mut self, journal: &mut Journal, sync: bool) -> Result<()> {
         if self.unsynced.is_empty() {
             return Ok(());
         }
-        let record = |&task: &u32| Some((task, self.results[task as usize - self.tasks.start].as_deref()?));
-        let fresh = &self.unsynced[self.appended..];
+        let record = |&task: &u32| match &self.results[task as usize - self.tasks.start] {
+            Some(Kept::InMemory(result)) => Some((task, &result[..])),
+            _ => None,
+        };
+        let fresh = &self.unsynced[self.appended.len()..];
         let appended =
-            if fresh.is_empty() { Ok(()) } else { journal.append(self.stage, fresh.iter().filter_map(record)) };
-        let written = appended.and_then(|()| if sync { journal.sync() } else { Ok(()) });
+            if fresh.is_empty() { Ok(Vec::new()) } else { journal.append(self.stage, fresh.iter().filter_map(record)) };
+        let written = appended
+            .map(|places| self.appended.extend(places))
+            .and_then(|()| if sync { journal.sync() } else { Ok(()) });
         if sync || written.is_err() {
             self.last_attempt = Instant::now();
+            // A network file system may report a failed write only at the sync, so all since the last is written again.
+            let places = std::mem::take(&mut self.appended);
+            if written.is_ok() {
+                std::mem::take(&mut self.unsynced)
+                    .into_iter()
+                    .zip(places)
+                    .for_each(|(task, place)| self.settle(task, place));
+            }
         }
-        if sync && written.is_ok() {
-            self.unsynced.clear();
-        }
-        // A network file system may report a failed write only at the sync, so all since the last is written again.
-        self.appended = if written.is_ok() { self.unsynced.len() } else { 0 };
         self.trouble = written.as_ref().err().map(ToString::to_string);
         written
     }
@@ -135,6 +161,7 @@ impl Ledger {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::results::Parts;
 
     #[test]
     fn results_outlast_a_journal_that_cannot_be_written() {
@@ -153,6 +180,34 @@ mod tests {
         let mut resumed = new();
         resumed.replay(&journal, false).unwrap();
         assert_eq!((resumed.missing(), resumed.done.seconds), (vec![2, 4], 2.0));
-        assert_eq!(resumed.into_results(), [[3], [5]]);
+        assert_eq!(Parts::<u8>::new(resumed.into_results()).all(), Ok(vec![3, 5]));
+    }
+
+    #[test]
+    fn results_beyond_the_room_are_read_from_the_journal() {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut journal = Journal::new(scratch.path(), &["job".to_owned()], "build");
+        let new = || Ledger { room: 3, ..Ledger::new(0, vec![Cost::default(); 4].into(), 0..4) };
+        let (mut ledger, mut resumed) = (new(), new());
+        for task in [2, 0, 3, 1] {
+            ledger.add(task, vec![task as u8, 7]);
+            ledger.keep_up(&mut journal);
+        }
+        let held =
+            |ledger: &Ledger| ledger.results.iter().filter(|kept| matches!(kept, Some(Kept::InMemory(_)))).count();
+        assert_eq!(held(&ledger), 4, "none is synced yet");
+        ledger.save(&mut journal).unwrap();
+        resumed.replay(&journal, false).unwrap();
+        assert_eq!([held(&ledger), held(&resumed)], [1, 1]);
+
+        let [own, resumed] = [ledger, resumed].map(|ledger| Parts::<[u8; 2]>::new(ledger.into_results()));
+        assert!((0..4).all(|task| [own.get(task), resumed.get(task)] == [Ok([task as u8, 7]), Ok([task as u8, 7])]));
+        let segment = std::fs::read_dir(scratch.path()).unwrap().next().unwrap().unwrap().path();
+        let mut bytes = std::fs::read(&segment).unwrap();
+        *bytes.last_mut().unwrap() ^= 1;
+        std::fs::write(&segment, bytes).unwrap();
+        assert!(resumed.get(1).is_err_and(|fault| fault.message.contains("damaged")));
+        std::fs::remove_file(segment).unwrap();
+        assert_eq!(own.get(3), Ok([3, 7]), "a run keeps what it wrote itself");
     }
 }

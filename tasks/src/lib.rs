@@ -6,7 +6,7 @@
 //! - A [`Store`] keeps a job itself on disk, for whoever has to go on with it.
 //!
 //! ```
-//! use reslink_tasks::{Cost, Fault, Plan, Stage};
+//! use reslink_tasks::{Cost, Fault, Parts, Plan, Stage};
 //!
 //! /// The sum of the first so many squares.
 //! struct Squares(usize);
@@ -24,8 +24,8 @@
 //!     fn run(&self, task: usize) -> Result<usize, Fault> {
 //!         Ok(task * task)
 //!     }
-//!     fn combine(&self, parts: Vec<usize>) -> Result<usize, Fault> {
-//!         Ok(parts.into_iter().sum())
+//!     fn combine(&self, parts: Parts<usize>) -> Result<usize, Fault> {
+//!         Ok(parts.all()?.into_iter().sum())
 //!     }
 //! }
 //!
@@ -45,6 +45,7 @@ mod ledger;
 mod observer;
 mod parcel;
 mod plan;
+mod results;
 mod runner;
 mod shards;
 mod stage;
@@ -59,6 +60,7 @@ pub use journal::Journal;
 pub use observer::{Observer, Standing, Wish};
 pub use parcel::{Blob, JobId, Loader, Parcel};
 pub use plan::{MOST_TASKS, Next, Plan, Tasks};
+pub use results::{Parts, Results};
 pub use runner::{Batch, Event, Runner, Stop};
 pub use shards::Shard;
 pub use stage::Stage;

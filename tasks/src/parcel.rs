@@ -2,6 +2,7 @@
 
 use crate::fault::Fault;
 use crate::plan::{Plan, guarded};
+use crate::results::Results;
 use bytes::Bytes;
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -42,16 +43,17 @@ impl Blob {
     }
 
     /// The results of a whole stage, as they go to workers.
-    pub fn of_results(results: &[Vec<u8>]) -> Self {
-        let mut content = Vec::with_capacity(results.iter().map(|result| size_of::<u64>() + result.len()).sum());
-        for result in results {
+    pub fn of_results(results: &Results) -> Result<Self, Fault> {
+        let mut content = Vec::new();
+        for kept in &results.0 {
+            let result = kept.bytes()?;
             content.extend_from_slice(&(result.len() as u64).to_le_bytes());
-            content.extend_from_slice(result);
+            content.extend_from_slice(&result);
         }
-        Self::new(content)
+        Ok(Self::new(content))
     }
 
-    pub fn to_results(&self) -> Vec<Vec<u8>> {
+    pub fn to_results(&self) -> Results {
         let mut rest = &self.content[..];
         let next = || {
             let length = rest.split_off(..size_of::<u64>())?.try_into().ok()?;

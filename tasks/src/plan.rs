@@ -1,5 +1,6 @@
 use crate::demand::Demand;
 use crate::fault::{Fault, FaultKind};
+use crate::results::{Parts, Results, unreadable};
 use crate::stage::Stage;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
@@ -13,7 +14,7 @@ type Shared<Argument, T> = Arc<dyn Fn(Argument) -> Result<T, Fault> + Send + Syn
 /// Results are bytes here, so that they can be journaled and sent.
 pub struct Plan<T> {
     tasks: Tasks,
-    finish: Shared<Vec<Vec<u8>>, Next<T>>,
+    finish: Shared<Results, Next<T>>,
     /// Of this stage, and then as expected of each later one. Workers never ask, and so never pay for an estimate.
     demands: Vec<Shared<(), Demand>>,
 }
@@ -45,16 +46,14 @@ impl<T: 'static> Plan<T> {
     pub fn new(stage: impl Stage<Output = T>) -> Self {
         let (count, stage, known) = (stage.task_count(), Arc::new(stage), OnceLock::new());
         let (running, finishing) = (stage.clone(), stage.clone());
-        let unreadable = |cause| Fault::run(format!("a task's result is unreadable: {cause}"));
         let run = move |task| {
             let mut bytes = postcard::to_stdvec(&running.run(task)?).map_err(unreadable)?;
             bytes.shrink_to_fit();
             Ok(bytes)
         };
-        let finish = move |results: Vec<Vec<u8>>| {
+        let finish = move |results| {
             finishing.release();
-            let parts = results.into_iter().map(|bytes| postcard::from_bytes(&bytes).map_err(unreadable));
-            finishing.combine(parts.collect::<Result<_, _>>()?).map(Next::Done)
+            finishing.combine(Parts::new(results)).map(Next::Done)
         };
         let demand = move |()| {
             if count > MOST_TASKS {
@@ -125,10 +124,10 @@ impl<T: 'static> Plan<T> {
             let at = starts.partition_point(|&start| start <= task) - 1;
             plans[at].1.tasks.run(task - starts[at])
         };
-        let finish = move |results: Vec<Vec<u8>>| {
-            let (mut results, mut rest, mut done) = (results.into_iter(), Vec::new(), done.clone());
+        let finish = move |results: Results| {
+            let (mut results, mut rest, mut done) = (results.0.into_iter(), Vec::new(), done.clone());
             for (place, plan) in running.iter() {
-                match plan.finish(results.by_ref().take(plan.tasks.count).collect())? {
+                match plan.finish(Results(results.by_ref().take(plan.tasks.count).collect()))? {
                     Next::Stage(plan) => rest.push((*place, plan)),
                     Next::Done(output) => done.push((*place, Arc::new(output))),
                 }
@@ -196,7 +195,7 @@ impl<T: 'static> Plan<T> {
     }
 
     /// `results` holds the bytes of each of [`tasks`](Self::tasks), in order.
-    pub fn finish(&self, results: Vec<Vec<u8>>) -> Result<Next<T>, Fault> {
+    pub fn finish(&self, results: Results) -> Result<Next<T>, Fault> {
         guarded(|| (self.finish)(results))
     }
 

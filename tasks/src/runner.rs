@@ -2,6 +2,7 @@ use crate::demand::Demand;
 use crate::fault::Fault;
 use crate::observer::Observer;
 use crate::plan::Tasks;
+use crate::results::Results;
 use std::sync::mpsc::Receiver;
 
 /// What computes tasks: threads, or workers.
@@ -10,7 +11,9 @@ pub trait Runner {
     fn start(&mut self, batch: Batch, observer: &dyn Observer) -> Result<Receiver<Event>, Fault>;
 
     /// Gives the results of each stage but the last, in turn, also if none of its tasks had to run.
-    fn stage_finished(&mut self, _results: &[Vec<u8>]) {}
+    fn stage_finished(&mut self, _results: &Results) -> Result<(), Fault> {
+        Ok(())
+    }
 
     /// Starts no more tasks. The events end once the running ones are in.
     fn drain(&mut self);

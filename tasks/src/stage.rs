@@ -1,5 +1,6 @@
 use crate::demand::Cost;
 use crate::fault::Fault;
+use crate::results::Parts;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -28,6 +29,6 @@ pub trait Stage: Send + Sync + 'static {
     /// Frees what only the tasks needed. It comes before their results are decoded, which takes room of its own.
     fn release(&self) {}
 
-    /// `parts` is in task order.
-    fn combine(&self, parts: Vec<Self::Part>) -> Result<Self::Output, Fault>;
+    /// `parts` is in task order. Where they may outgrow the memory, take them one at a time.
+    fn combine(&self, parts: Parts<Self::Part>) -> Result<Self::Output, Fault>;
 }

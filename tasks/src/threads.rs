@@ -1,6 +1,7 @@
 use crate::fault::Fault;
 use crate::observer::Observer;
 use crate::plan::Tasks;
+use crate::results::Results;
 use crate::runner::{Batch, Event, Runner, Stop};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -47,8 +48,9 @@ impl Runner for Threads {
         Ok(events)
     }
 
-    fn stage_finished(&mut self, _: &[Vec<u8>]) {
+    fn stage_finished(&mut self, _: &Results) -> Result<(), Fault> {
         self.dismiss();
+        Ok(())
     }
 
     fn drain(&mut self) {

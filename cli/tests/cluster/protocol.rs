@@ -2,7 +2,7 @@
 
 use reslink_coordinator::{Dispatcher, Server};
 use reslink_engine::Silent;
-use reslink_tasks::{Collector, Cost, Fault, FaultKind, JobId, Loader, Parcel, Plan, Stage};
+use reslink_tasks::{Collector, Cost, Fault, FaultKind, JobId, Loader, Parcel, Parts, Plan, Stage};
 use reslink_worker::{Coordinator, Error, Worker};
 use std::time::Duration;
 
@@ -27,8 +27,8 @@ impl Stage for Echo {
         if self.0.is_empty() { Err(Fault::new(FaultKind::Input, "unsuitable")) } else { Ok(self.0.clone()) }
     }
 
-    fn combine(&self, parts: Vec<Vec<u8>>) -> Result<Vec<u8>, Fault> {
-        Ok(parts.concat())
+    fn combine(&self, parts: Parts<Vec<u8>>) -> Result<Vec<u8>, Fault> {
+        Ok(parts.all()?.concat())
     }
 }
 

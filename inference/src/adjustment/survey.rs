@@ -8,7 +8,7 @@ use super::trends::Trend;
 use super::verdict::{Signs, Verdict};
 use super::wild::Jumps;
 use reslink_common::Recording;
-use reslink_tasks::{Cost, Fault, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Stage};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -102,8 +102,8 @@ impl Stage for Survey {
             .collect())
     }
 
-    fn combine(&self, parts: Vec<Vec<Signs>>) -> Result<Verdict, Fault> {
-        let (mut signs, mut all) = (parts.into_iter().flatten(), Vec::new());
+    fn combine(&self, parts: Parts<Vec<Signs>>) -> Result<Verdict, Fault> {
+        let (mut signs, mut all) = (parts.all()?.into_iter().flatten(), Vec::new());
         while let Some(own) = signs.next() {
             let apart = (self.halves().len() > 1).then(|| signs.next()?.trend).flatten();
             all.push(Signs { trend: own.trend.or(apart), ..own });

@@ -10,7 +10,7 @@ use crate::methods::granger::GEWEKE;
 use crate::significance::chi_squared::neg_log_p;
 use reslink_common::{Matrix, Table};
 use reslink_numerics::{symmetric_eigen, view};
-use reslink_tasks::{Cost, Fault, Plan, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Plan, Stage};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::{PI, TAU};
 use std::ops::Range;
@@ -176,7 +176,8 @@ impl Stage for Spectrum {
         Ok((moments.order, influences))
     }
 
-    fn combine(&self, parts: Vec<Self::Part>) -> Result<Self::Output, Fault> {
+    fn combine(&self, parts: Parts<Self::Part>) -> Result<Self::Output, Fault> {
+        let parts = parts.all()?;
         let Some(mut known) = self.known.as_deref().cloned() else { return Ok(None) };
         let (order, delay, places, findings) = (parts[0].0, longest_delay(&known), known.places(), &mut known.findings);
         let (mut table, mut tests) =

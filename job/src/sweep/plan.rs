@@ -7,7 +7,7 @@ use super::{Histogram, Metric, Plot, Point, Run, Studied, Swept};
 use reslink_common::{Matrix, Network};
 use reslink_inference::Dataset;
 use reslink_simulation::{Options, Simulated, Simulator, System};
-use reslink_tasks::{Cost, Fault, FaultKind, Stage};
+use reslink_tasks::{Cost, Fault, FaultKind, Parts, Stage};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -185,7 +185,8 @@ impl Stage for Runs {
         })
     }
 
-    fn combine(&self, results: Vec<Vec<Part>>) -> Result<Swept, Fault> {
+    fn combine(&self, results: Parts<Vec<Part>>) -> Result<Swept, Fault> {
+        let results = results.all()?;
         let mut results = results.into_iter();
         let mut studies = Vec::new();
         for study in &self.studies {

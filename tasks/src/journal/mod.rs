@@ -7,16 +7,21 @@
 //! A segment's name gives its job and its build. Results are opaque, and another build may compute them differently,
 //! so those of other builds are kept but not used.
 
+mod place;
 mod record;
+
+pub(crate) use place::Place;
 
 use crate::error::{Error, Result, at};
 use crate::files;
 use crate::shards::Shard;
+use place::Source;
 use record::Key;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const EXTENSION: &str = ".journal";
 
@@ -33,7 +38,7 @@ pub struct Journal {
 struct Written {
     stage: usize,
     path: PathBuf,
-    file: File,
+    file: Arc<File>,
     titled: bool,
 }
 
@@ -66,14 +71,14 @@ impl Journal {
         if own.is_empty() && !others.is_empty() { Err(Error::AnotherJob(self.folder.clone())) } else { Ok(()) }
     }
 
-    /// Passes each result of this job, build and stage to `found`. Returns warnings about what could not be used.
+    /// Passes each result of this job, build and stage to `found`, with its place. Returns warnings about what could not be used.
     ///
     /// With `own_part` it reads only what this shard wrote, so that a thousand shards do not each read all the others.
     pub(crate) fn replay(
         &self,
         stage: usize,
         own_part: bool,
-        mut found: impl FnMut(u32, &[u8]),
+        mut found: impl FnMut(u32, Vec<u8>, Place),
     ) -> Result<Vec<String>> {
         let (mut warnings, mut other_builds) = (Vec::new(), BTreeSet::new());
         for segment in self.segments()? {
@@ -87,10 +92,13 @@ impl Journal {
             if segment.stage != stage.to_string() {
                 continue;
             }
-            let bytes = fs::read(&segment.path).map_err(at(&segment.path))?;
-            let (version, records) = record::read_title(&bytes).unwrap_or((record::VERSION, &bytes));
-            // This build wrote the segment, so another version in its title can only be damage.
-            let damaged = record::scan(records, self.key(stage), &mut found) + usize::from(version != record::VERSION);
+            let source = Arc::new(Source { path: segment.path.clone(), file: None, key: self.key(stage) });
+            let placed = |task, result: Vec<u8>, start| {
+                let place = Place { source: source.clone(), start, length: result.len() };
+                found(task, result, place);
+            };
+            let scan = |file| record::scan(BufReader::with_capacity(1 << 16, file), source.key, placed);
+            let damaged = File::open(&segment.path).and_then(scan).map_err(at(&segment.path))?;
             if damaged > 0 {
                 let path = segment.path.display();
                 warnings.push(format!("{path}: {damaged} bytes are cut or damaged; their tasks are computed again"));
@@ -107,28 +115,38 @@ impl Journal {
         Ok(warnings)
     }
 
-    /// After an error the same records may be appended again.
-    pub(crate) fn append<'a>(&mut self, stage: usize, records: impl Iterator<Item = (u32, &'a [u8])>) -> Result<()> {
+    /// Returns where each result lies. After an error the same records may be appended again.
+    pub(crate) fn append<'a>(
+        &mut self,
+        stage: usize,
+        records: impl Iterator<Item = (u32, &'a [u8])>,
+    ) -> Result<Vec<Place>> {
         let key = self.key(stage);
         if self.written.last().is_none_or(|last| last.stage != stage) {
             let Self { digests, build, part, .. } = &*self;
             let name = format!("{}_{build}_{part}_{stage}_{:016x}{EXTENSION}", digests[0], rand::random::<u64>());
             let path = self.folder.join(name);
             let file = fs::create_dir_all(&self.folder).and_then(|()| File::create_new(&path));
-            self.written.push(Written { stage, path, file: file.map_err(at(&self.folder))?, titled: false });
+            self.written.push(Written { stage, path, file: file.map_err(at(&self.folder))?.into(), titled: false });
         }
-        let Some(Written { path, file, titled, .. }) = self.written.last_mut() else { return Ok(()) };
+        let Some(Written { path, file, titled, .. }) = self.written.last_mut() else { return Ok(Vec::new()) };
+        let (source, mut places) = (Arc::new(Source { path: path.clone(), file: Some(file.clone()), key }), Vec::new());
         let write = || -> io::Result<()> {
-            let mut out = BufWriter::with_capacity(1 << 16, file);
+            let mut out = BufWriter::with_capacity(1 << 16, &**file);
             if !*titled {
                 record::write_title(&mut out)?;
             }
-            records.into_iter().try_for_each(|(task, result)| record::write(&mut out, key, task, result))?;
+            let mut start = out.stream_position()?;
+            for (task, result) in records {
+                record::write(&mut out, key, task, result)?;
+                places.push(Place { source: source.clone(), start, length: result.len() });
+                start += (result.len() + record::OVERHEAD) as u64;
+            }
             out.flush()
         };
         write().map_err(at(path))?;
         *titled = true;
-        Ok(())
+        Ok(places)
     }
 
     /// What was appended already survives the death of this process. This makes it survive that of the machine.
@@ -182,7 +200,7 @@ mod tests {
 
     fn replay(folder: &Path, job: &str, build: &str) -> (BTreeSet<u32>, Vec<String>) {
         let mut tasks = BTreeSet::new();
-        let warnings = open(folder, job, build).replay(0, false, |task, _| tasks.extend([task])).unwrap();
+        let warnings = open(folder, job, build).replay(0, false, |task, _, _| tasks.extend([task])).unwrap();
         (tasks, warnings)
     }
 

@@ -3,13 +3,16 @@
 //! A record is [`MARK`], the task (u32) and the result's length (u64), the result, and a checksum of all that.
 //! Numbers are little-endian. After any damage the reader looks for the next mark, so only damaged records are lost.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Seek, SeekFrom, Write};
 
-pub(super) const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 const TITLE: &str = "reslink journal ";
 const MARK: [u8; 4] = *b"\xF7rec";
 const HEAD: usize = MARK.len() + 4 + 8;
 const CHECKSUM: usize = 16;
+
+/// What a record has besides its result.
+pub(super) const OVERHEAD: usize = HEAD + CHECKSUM;
 
 /// Keys the checksums, so that no record passes for one of another job, build or stage, even in a renamed file.
 #[derive(Clone, Copy)]
@@ -35,34 +38,56 @@ pub(super) fn write(out: &mut impl Write, key: Key, task: u32, result: &[u8]) ->
     [&head, result, &key.checksum(&head, result)].into_iter().try_for_each(|part| out.write_all(part))
 }
 
-/// The version that a segment states, and the rest of it. A damaged title does not cost the records.
-pub(super) fn read_title(bytes: &[u8]) -> Option<(u32, &[u8])> {
-    let rest = bytes.strip_prefix(TITLE.as_bytes())?;
-    let end = rest.iter().position(|&byte| byte == b'\n')?;
-    Some((str::from_utf8(&rest[..end]).ok()?.parse().ok()?, &rest[end + 1..]))
-}
-
-/// Passes each sound record to `found`, and returns how many bytes belong to none.
-pub(super) fn scan(mut bytes: &[u8], key: Key, mut found: impl FnMut(u32, &[u8])) -> usize {
-    let mut damaged = 0;
-    while !bytes.is_empty() {
-        match read(bytes, key) {
-            Some((task, result, rest)) => {
-                found(task, result);
-                bytes = rest;
+/// Passes each sound record of a segment to `found`, with where it starts. Returns how many bytes belong to none.
+///
+/// A damaged title does not cost the records.
+pub(super) fn scan(
+    mut segment: impl BufRead + Seek,
+    key: Key,
+    mut found: impl FnMut(u32, Vec<u8>, u64),
+) -> io::Result<u64> {
+    let (end, mut title, mut stated) = (segment.seek(SeekFrom::End(0))?, Vec::new(), Vec::new());
+    write_title(&mut title)?;
+    segment.rewind()?;
+    segment.by_ref().take(title.len() as u64).read_to_end(&mut stated)?;
+    let mut at = segment.seek(SeekFrom::Start(if stated == title { title.len() as u64 } else { 0 }))?;
+    let (mut damaged, mut head) = (0, [0; HEAD]);
+    while let Some(room) = (end - at).checked_sub(OVERHEAD as u64) {
+        segment.read_exact(&mut head)?;
+        let mut record = head.to_vec();
+        if let Some((_, length)) = read_head(&head).filter(|&(_, length)| length <= room) {
+            record.resize(length as usize + OVERHEAD, 0);
+            segment.read_exact(&mut record[HEAD..])?;
+        }
+        let size = record.len();
+        match open(record, key) {
+            Some((task, result)) => {
+                found(task, result, at);
+                at += size as u64;
             }
-            None => (bytes, damaged) = (&bytes[1..], damaged + 1),
+            None => {
+                segment.seek_relative(1 - size as i64)?;
+                (at, damaged) = (at + 1, damaged + 1);
+            }
         }
     }
-    damaged
+    Ok(damaged + end - at)
 }
 
-fn read(bytes: &[u8], key: Key) -> Option<(u32, &[u8], &[u8])> {
-    let (task, rest) = bytes.strip_prefix(&MARK)?.split_first_chunk()?;
-    let (length, rest) = rest.split_first_chunk()?;
-    let (result, rest) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
-    let (checksum, rest) = rest.split_first_chunk()?;
-    (*checksum == key.checksum(&bytes[..HEAD], result)).then_some((u32::from_le_bytes(*task), result, rest))
+/// The task, and the length of its result.
+fn read_head(record: &[u8]) -> Option<(u32, u64)> {
+    let (task, rest) = record.strip_prefix(&MARK)?.split_first_chunk()?;
+    Some((u32::from_le_bytes(*task), u64::from_le_bytes(*rest.first_chunk()?)))
+}
+
+/// The task and the result of one whole record, if it is sound.
+pub(super) fn open(mut record: Vec<u8>, key: Key) -> Option<(u32, Vec<u8>)> {
+    let ((task, _), (head, rest)) = (read_head(&record)?, record.split_at_checked(HEAD)?);
+    let (result, checksum) = rest.split_last_chunk()?;
+    (*checksum == key.checksum(head, result)).then_some(())?;
+    record.truncate(record.len() - CHECKSUM);
+    record.drain(..HEAD);
+    Some((task, record))
 }
 
 #[cfg(test)]
@@ -73,7 +98,7 @@ mod tests {
 
     fn records(bytes: &[u8], key: Key) -> Vec<(u32, Vec<u8>)> {
         let mut found = Vec::new();
-        scan(bytes, key, |task, result| found.push((task, result.to_vec())));
+        scan(io::Cursor::new(bytes), key, |task, result, _| found.push((task, result))).unwrap();
         found
     }
 
@@ -116,7 +141,7 @@ mod tests {
     fn version_1_stays_readable() {
         let stored = b"reslink journal 1\n\xF7rec\x07\0\0\0\x02\0\0\0\0\0\0\0ok\
             \xD5\x4D\x24\x7A\x47\x72\x4D\x53\x28\x5C\x9F\x06\xD7\xE5\x3F\x0F";
-        let (version, rest) = read_title(stored).unwrap();
-        assert_eq!((version, records(rest, Key::new("job build"))), (1, vec![(7, b"ok".to_vec())]));
+        assert_eq!(records(stored, Key::new("job build")), [(7, b"ok".to_vec())]);
+        assert_eq!(scan(io::Cursor::new(stored), Key::new("job build"), |_, _, _| ()).unwrap(), 0);
     }
 }

@@ -6,7 +6,7 @@ use crate::method::Workings;
 use crate::significance::{Null, SourceSurrogates, USUAL_PARENTS, drawing_seconds, expected_surrogates, flip_blocks};
 use crate::{Caution, Error, Estimate, Estimates, Evidence, Result, Study};
 use reslink_common::{Matrix, Table};
-use reslink_tasks::{Cost, Fault, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
@@ -153,7 +153,8 @@ impl Stage for Granger {
         Ok(part)
     }
 
-    fn combine(&self, parts: Vec<Part>) -> Result<Estimates, Fault> {
+    fn combine(&self, parts: Parts<Part>) -> Result<Estimates, Fault> {
+        let parts = parts.all()?;
         let inflation =
             |source: usize, target: usize| parts[target].links[source - usize::from(source > target)].f_test?.1;
         let (mut links, mut deflated) = (Vec::new(), 0);

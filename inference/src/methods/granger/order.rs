@@ -3,7 +3,7 @@
 use crate::Study;
 use crate::linear::{OWN_ORDER, best_order, own_order};
 use reslink_common::Matrix;
-use reslink_tasks::{Cost, Fault, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Stage};
 use std::sync::Arc;
 
 const NODES_PER_TASK: usize = 32;
@@ -52,8 +52,8 @@ impl Stage for OrderSearch {
         })
     }
 
-    fn combine(&self, parts: Vec<Vec<usize>>) -> Result<Self::Output, Fault> {
-        let orders = parts.concat();
+    fn combine(&self, parts: Parts<Vec<usize>>) -> Result<Self::Output, Fault> {
+        let orders = parts.all()?.concat();
         // Own memory that the model lacks would be credited to any source that the target drives.
         Ok((orders[0], orders[1..].iter().map(|&own| own.max(orders[0])).collect()))
     }

@@ -10,7 +10,7 @@ use crate::significance::{Null, SourceSurrogates, Tally};
 use crate::{Error, Estimates, Result, Study};
 use reslink_common::Matrix;
 use reslink_numerics::NotPositiveDefinite;
-use reslink_tasks::{Cost, Fault, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -87,7 +87,8 @@ impl Stage for Jacobian {
         })
     }
 
-    fn combine(&self, parts: Vec<Part>) -> Result<Estimates, Fault> {
+    fn combine(&self, parts: Parts<Part>) -> Result<Estimates, Fault> {
+        let parts = parts.all()?;
         Ok(self.estimates(parts))
     }
 }

@@ -1,15 +1,16 @@
 //! The stage that models the targets, and the estimates that follow from all of them.
 
+use super::briefs::Briefs;
 use super::excerpt::{Excerpt, Purpose};
 use super::measure::{MOST_BLOCKS, Signs};
 use super::set_up::{Fitted, SetUp};
-use super::target::{self, Brief, Part};
+use super::target::{self, Part};
 use super::verdict::Verdicts;
 use super::{account, diagnostics, pieces};
 use crate::method::Workings;
 use crate::significance::Null;
 use crate::{Estimates, Lags, Prepared, Result, Study};
-use reslink_tasks::{Cost, Fault, Plan, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Plan, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -30,9 +31,11 @@ pub(crate) fn prepare(study: &mut Study, _: &Options) -> Result<Prepared> {
     study.choose_null(&[Null::Residual])?;
     let set_up = SetUp::new(study.clone())?;
     let rest = |fitted: Arc<Fitted>| {
-        let parts =
-            if fitted.set_up.is_long() { pieces::plan(&fitted) } else { Plan::new(Links(Modelling::new(&fitted))) };
-        parts.map(move |parts| Ok(estimates(&fitted, parts)?))
+        let parts = match fitted.set_up.is_long() {
+            true => pieces::plan(&fitted).map(|parts| Ok(Briefs::of_parts(parts))),
+            false => Plan::new(Links(Modelling::new(&fitted))),
+        };
+        parts.map(move |(parts, briefs)| estimates(&fitted, parts, briefs))
     };
     let expected = rest(set_up.fitted(Vec::new()));
     Ok(Prepared {
@@ -95,7 +98,7 @@ struct Links(Modelling);
 
 impl Stage for Links {
     type Part = Vec<Part>;
-    type Output = Vec<Part>;
+    type Output = (Vec<Part>, Briefs);
 
     fn task_count(&self) -> usize {
         self.0.task_count()
@@ -105,11 +108,8 @@ impl Stage for Links {
         self.0.cost(self.0.nodes(task))
     }
 
-    /// With the results, which pile up beside the sample.
     fn shared_bytes(&self) -> u64 {
-        let (rows, variables) = self.0.fitted.set_up.study.recording.values.shape();
-        let results = size_of::<Brief>() * self.0.node_count().pow(2) + size_of::<f32>() * rows * variables;
-        self.0.fitted.set_up.excerpt_bytes() + results as u64
+        self.0.fitted.set_up.excerpt_bytes()
     }
 
     fn run(&self, task: usize) -> Result<Vec<Part>, Fault> {
@@ -120,18 +120,18 @@ impl Stage for Links {
         self.0.drop_sample();
     }
 
-    fn combine(&self, parts: Vec<Vec<Part>>) -> Result<Vec<Part>, Fault> {
-        Ok(parts.into_iter().flatten().collect())
+    fn combine(&self, parts: Parts<Vec<Part>>) -> Result<Self::Output, Fault> {
+        Briefs::of_tasks(parts, self.task_count(), self.0.together())
     }
 }
 
-fn estimates(fitted: &Fitted, mut parts: Vec<Part>) -> Result<Estimates> {
+fn estimates(fitted: &Fitted, mut parts: Vec<Part>, briefs: Briefs) -> Result<Estimates, Fault> {
     let SetUp { study, window, .. } = &fitted.set_up;
     let (recording, residuals) = (&study.recording, residuals(study, &mut parts));
     let rows = parts.iter().flat_map(|part| &part.skills).map(|skill| skill.rows).max().unwrap_or(0);
     let (skills, noise_is_shared) =
         (diagnostics::skill_table(recording, &parts), parts.iter().any(|part| part.noise_is_shared));
-    let verdicts = Verdicts::new(study, window, parts)?;
+    let verdicts = Verdicts::new(study, window, parts, briefs)?;
     if study.compact {
         reslink_numerics::release_freed_memory();
     }

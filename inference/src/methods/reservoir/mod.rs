@@ -4,10 +4,11 @@
 //! second, `links`, a task takes a few targets. Each `target` gets a `model`, made of `terms` and of any `shared_noise`,
 //! against which every source is screened with its `probes`. Those with any promise are then tested exactly: see
 //! `measure`. A long recording has its models chosen on a sample, and is measured in `pieces`. Either way the rows at
-//! hand are some `stretches`, laid out as an `excerpt`. The `verdict` then weighs each pair against its rivals, and
+//! hand are some `stretches`, laid out as an `excerpt`. From each pair's `briefs` the `verdict` then weighs it against its rivals, and
 //! ranks them all. The choices behind all this are the `constants`.
 
 mod account;
+mod briefs;
 mod constants;
 mod cost;
 mod diagnostics;

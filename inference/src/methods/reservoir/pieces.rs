@@ -17,7 +17,7 @@ use super::terms::Term;
 use crate::Result;
 use reslink_numerics::map;
 use reslink_numerics::tall::{Precision, combinations, slices};
-use reslink_tasks::{Cost, Fault, Plan, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Plan, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
@@ -97,8 +97,8 @@ impl Stage for Choosing {
         self.0.drop_sample();
     }
 
-    fn combine(&self, parts: Vec<Vec<Design>>) -> Result<Vec<Design>, Fault> {
-        Ok(parts.concat())
+    fn combine(&self, parts: Parts<Vec<Design>>) -> Result<Vec<Design>, Fault> {
+        Ok(parts.all()?.concat())
     }
 }
 
@@ -253,7 +253,8 @@ impl Stage for Fitting {
         Ok(self.pass.run(task, purpose, &self.open(), gather, Gathered::add)?)
     }
 
-    fn combine(&self, parts: Vec<Vec<Gathered>>) -> Result<Vec<Candidate>, Fault> {
+    fn combine(&self, parts: Parts<Vec<Gathered>>) -> Result<Vec<Candidate>, Fault> {
+        let parts = parts.all()?;
         let mut models = self.models.clone();
         for (model, gathered) in
             models.iter_mut().filter(|model| model.1.is_none()).zip(self.pass.join(parts, Gathered::add))
@@ -346,7 +347,8 @@ impl Stage for Summing {
         reslink_numerics::release_freed_memory();
     }
 
-    fn combine(&self, parts: Vec<Vec<Sums>>) -> Result<Vec<Part>, Fault> {
+    fn combine(&self, parts: Parts<Vec<Sums>>) -> Result<Vec<Part>, Fault> {
+        let parts = parts.all()?;
         let (set_up, sums) = (&self.pass.fitted.set_up, self.pass.join(parts, Sums::append));
         let mut by_node = Vec::from_iter(set_up.study.recording.nodes.iter().map(|_| (Vec::new(), Vec::new())));
         for (solution, sums) in self.solutions.iter().zip(sums) {

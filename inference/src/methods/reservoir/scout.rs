@@ -8,7 +8,7 @@ use super::target;
 use crate::Study;
 use crate::significance::Testing;
 use reslink_common::{Recording, Segment};
-use reslink_tasks::{Cost, Fault, Plan, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Plan, Stage};
 use std::ops::Range;
 
 /// A sample is enough to find the usual lags.
@@ -64,8 +64,8 @@ impl Stage for Scout {
         Ok(links.map(|(effect, lag)| (effect.plain.into(), lag)).collect())
     }
 
-    fn combine(&self, parts: Vec<Vec<(f64, usize)>>) -> Result<Vec<usize>, Fault> {
-        let mut effects = parts.concat();
+    fn combine(&self, parts: Parts<Vec<(f64, usize)>>) -> Result<Vec<usize>, Fault> {
+        let mut effects = parts.all()?.concat();
         effects.sort_by(|a, b| b.0.total_cmp(&a.0));
         let bar = effects.first().map_or(PLAIN, |largest| PLAIN.max(SHARE_OF_LARGEST * largest.0));
         let mut lags = Vec::new();

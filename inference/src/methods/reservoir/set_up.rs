@@ -14,7 +14,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use reslink_common::{Matrix, Spread};
 use reslink_numerics::vectors::dot;
-use reslink_tasks::{Cost, Fault, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -174,8 +174,8 @@ impl Stage for SetUp {
         Ok(self.variables(task).map(|variable| self.fit(variable, &reservoirs, &sample)).collect())
     }
 
-    fn combine(&self, parts: Vec<Vec<Variable>>) -> Result<Arc<Fitted>, Fault> {
-        Ok(self.fitted(parts.into_iter().flatten().collect()))
+    fn combine(&self, parts: Parts<Vec<Variable>>) -> Result<Arc<Fitted>, Fault> {
+        Ok(self.fitted(parts.all()?.into_iter().flatten().collect()))
     }
 }
 

@@ -14,7 +14,7 @@ use std::ops::Range;
 /// What was found about one target node. It is empty if the node has too few recorded rows.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Part {
-    /// One for each node.
+    /// One for each node, until they become [`Briefs`](super::briefs::Briefs).
     pub effects: Vec<Brief>,
     /// In the order of their sources: the links that the result lists.
     pub listed: Vec<Listed>,

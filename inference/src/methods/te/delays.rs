@@ -2,7 +2,7 @@
 
 use reslink_common::{Gaps, Matrix, Recording};
 use reslink_numerics::{add_product, view, view_mut};
-use reslink_tasks::{Cost, Fault, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Stage};
 use std::sync::{Arc, OnceLock};
 
 const LONGEST: usize = 100;
@@ -52,7 +52,8 @@ impl Stage for DelaySearch {
         ))
     }
 
-    fn combine(&self, heights: Vec<f64>) -> Result<usize, Fault> {
+    fn combine(&self, heights: Parts<f64>) -> Result<usize, Fault> {
+        let heights = heights.all()?;
         let mut order: Vec<usize> = (0..heights.len()).collect();
         order.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
         let median = heights[order[heights.len() / 2]];

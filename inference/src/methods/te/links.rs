@@ -8,7 +8,7 @@ use crate::linear::{OWN_ORDER, TOO_MANY_GAPS, needed_terms};
 use crate::significance::{Null, SourceSurrogates};
 use crate::{Error, Estimate, Estimates, Evidence, Result, Study};
 use reslink_common::{Matrix, Table};
-use reslink_tasks::{Cost, Fault, MOST_TASKS, Stage};
+use reslink_tasks::{Cost, Fault, MOST_TASKS, Parts, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
@@ -111,7 +111,8 @@ impl Stage for Te {
         Ok(Part { links, parents })
     }
 
-    fn combine(&self, parts: Vec<Part>) -> Result<Estimates, Fault> {
+    fn combine(&self, parts: Parts<Part>) -> Result<Estimates, Fault> {
+        let parts = parts.all()?;
         let name = |node: usize| self.study.recording.nodes[node].name.as_str().into();
         let (mut links, mut parents) = (Vec::<Estimate>::new(), Table::new("parents", &["source", "target", "lag"]));
         for (task, part) in parts.into_iter().enumerate() {

@@ -16,7 +16,7 @@ use crate::linear::Persistence;
 use crate::significance::chi_squared::neg_log_p;
 use design::{DRIVER_P, Design, NEAR_LAGS, ROWS_PER_COLUMN};
 use reslink_common::Matrix;
-use reslink_tasks::{Cost, Fault, Stage};
+use reslink_tasks::{Cost, Fault, Parts, Stage};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -140,7 +140,8 @@ impl Stage for Refit {
         Ok(best.unwrap_or_default())
     }
 
-    fn combine(&self, parts: Vec<Vec<Course>>) -> Result<Self::Output, Fault> {
+    fn combine(&self, parts: Parts<Vec<Course>>) -> Result<Self::Output, Fault> {
+        let parts = parts.all()?;
         Ok(self.known.as_deref().cloned().map(|mut known| {
             let mut courses = vec![None; known.findings.links.len()];
             for (&(at, _), course) in self.incoming.iter().zip(parts).flat_map(|(links, part)| links.iter().zip(part)) {

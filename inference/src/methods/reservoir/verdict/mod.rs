@@ -15,14 +15,16 @@ pub(crate) use effects::{Effects, Share, judge_group};
 pub use rivals::Rival;
 pub use size::Size;
 
+use super::briefs::Briefs;
 use super::constants::CONSTANTS;
 use super::target::{Brief, Listed, Part};
 use super::window::Window;
-use crate::{AllPairs, Direct, Estimate, Evidence, Lags, Result, SameStep, Study};
+use crate::{AllPairs, Direct, Estimate, Evidence, Lags, SameStep, Study};
 use association::{Association, Square};
 use ranking::{Hubs, discount, evidence, inflation, likeness};
 use reslink_common::{Cell, Matrix, Recording, Table};
 use reslink_numerics::map;
+use reslink_tasks::Fault;
 use rivals::{Rivals, Verdict, sampling_stride};
 use same_step::Dependence;
 use std::sync::Arc;
@@ -51,8 +53,10 @@ pub struct Verdicts {
 /// The pairs of one target, weighed against their rivals.
 #[derive(Default)]
 struct Weighed {
-    /// Each with the variance of its deviate if it is no link. Their scores are not known yet.
-    links: Vec<(Estimate, f64)>,
+    /// Each with its -log p, and the variance of its deviate if it is no link. Their scores are not known yet.
+    links: Vec<(Estimate, f32, f64)>,
+    /// For each source in a compact study: the strength, and the p-value of a direct link.
+    pairs: Vec<[f32; 2]>,
     /// For each source, its -log p over that variance.
     evidence: Vec<f32>,
     /// The same from the plain test, for some of the pairs that are unlikely to be links.
@@ -61,7 +65,7 @@ struct Weighed {
 }
 
 impl Verdicts {
-    pub fn new(study: &Study, window: &Window, mut parts: Vec<Part>) -> Result<Self> {
+    pub fn new(study: &Study, window: &Window, mut parts: Vec<Part>, briefs: Briefs) -> Result<Self, Fault> {
         let (recording, nodes) = (&study.recording, parts.len());
         let Association { sum: association, correlations, closest } = Association::new(recording, window.first)?;
         let dependence = Dependence::new(recording, innovations(recording, &mut parts))?;
@@ -69,17 +73,16 @@ impl Verdicts {
         let pairs = Triangle::from_fn(nodes, |a, b| dependence.pair(a, b));
         drop(dependence);
         let size = if study.compact { 0 } else { nodes };
-        let prediction = Square::from_fn(size, size, |source, target| brief(&parts[target], source).evidence);
-        let effects = Effects {
-            sizes: map(&parts, |part| sizes(part, nodes)),
-            same_step: pairs,
-            correlations,
-            prediction,
-            association,
+        let of_target = |_, part: &mut Part, briefs: &[Brief]| {
+            (sizes(part, briefs, nodes), Vec::from_iter((0..size).map(|source| brief(briefs, source).evidence)))
         };
+        let (sizes, prediction): (_, Vec<_>) = briefs.map(&mut parts, of_target)?.into_iter().unzip();
+        let prediction = Square::from_iterator(size, size, prediction.into_iter().flatten());
+        let effects = Effects { sizes, same_step: pairs, correlations, prediction, association };
 
         let rivals = Rivals::fit(&effects);
-        let mut weighed = map(parts.iter_mut().enumerate(), |(target, part)| weigh(study, &rivals, target, part));
+        let mut weighed = briefs.map(&mut parts, |target, part, briefs| weigh(study, &rivals, target, part, briefs))?;
+        drop((parts, briefs));
         let inflation = inflation(weighed.iter().flat_map(|own| &own.unexplained).copied().collect());
         let discount = discount(inflation, &effects);
         let present =
@@ -98,11 +101,10 @@ impl Verdicts {
         let columns = ["source", "target", "prediction", "association", "z", "effect", "null_variance", "hub"];
         let (mut links, mut table) = (Vec::new(), Table::new("evidence", &columns));
         let names = Vec::from_iter(recording.nodes.iter().map(|node| Cell::from(node.name.as_str())));
-        for (mut link, variance) in weighed.into_iter().flat_map(|own| own.links) {
+        for (mut link, prediction, variance) in weighed.iter_mut().flat_map(|own| std::mem::take(&mut own.links)) {
             let (source, target, size) = (link.source, link.target, effects.size(link.source, link.target));
             if size.variance > 0.0 {
-                let (prediction, association) =
-                    (parts[target].effects[source].evidence, effects.association[(source, target)]);
+                let association = effects.association[(source, target)];
                 let hub = hubs.term(source, trusted[target][source].into());
                 let numbers = [prediction.into(), association.into(), size.z, size.f, variance, hub].map(Cell::from);
                 table.rows.push([source, target].map(|node| names[node].clone()).into_iter().chain(numbers).collect());
@@ -110,14 +112,14 @@ impl Verdicts {
             }
             links.push(link);
         }
-        let of_target = |(target, part): (usize, Part)| {
-            let p = |own: &Brief| if study.testing.surrogates > 0 { own.p } else { f32::NAN };
-            let pair = |(source, own): (usize, Brief)| {
-                if own.z > 0.0 { [score(source, target) as f32, own.strength, p(&own)] } else { [f32::NAN; 3] }
+        let of_target = |(target, own): (usize, Weighed)| {
+            let pair = |(source, [strength, p]): (usize, [f32; 2])| match effects.size(source, target).variance > 0.0 {
+                true => [score(source, target) as f32, strength, p],
+                false => [f32::NAN; 3],
             };
-            Vec::from_iter((0..nodes).map(|source| (source, brief(&part, source))).map(pair))
+            Vec::from_iter(own.pairs.into_iter().enumerate().map(pair))
         };
-        let all_pairs = study.compact.then(|| AllPairs::new(map(parts.into_iter().enumerate(), of_target)));
+        let all_pairs = study.compact.then(|| AllPairs::new(map(weighed.into_iter().enumerate(), of_target)));
         if matches!(study.lags, Some(Lags::Range { first: 0, .. })) {
             same_step.iter().for_each(|(pair, p)| link_within_row(&mut links, pair, *p, &effects, discount));
         }
@@ -136,36 +138,43 @@ impl Verdicts {
     }
 }
 
-fn brief(part: &Part, source: usize) -> Brief {
-    part.effects.get(source).copied().unwrap_or_default()
+fn brief(briefs: &[Brief], source: usize) -> Brief {
+    briefs.get(source).copied().unwrap_or_default()
 }
 
-fn sizes(part: &Part, nodes: usize) -> Vec<[f32; 2]> {
+fn sizes(part: &Part, briefs: &[Brief], nodes: usize) -> Vec<[f32; 2]> {
     let rows = part.skills.iter().map(|skill| skill.rows).max().unwrap_or(1);
-    (0..nodes).map(|source| Size::packed(brief(part, source).z, rows)).collect()
+    (0..nodes).map(|source| Size::packed(brief(briefs, source).z, rows)).collect()
 }
 
-/// Leaves in each [`Brief`] the p-value of a direct link.
-fn weigh(study: &Study, rivals: &Rivals, target: usize, part: &mut Part) -> Weighed {
+fn weigh(study: &Study, rivals: &Rivals, target: usize, part: &mut Part, briefs: &[Brief]) -> Weighed {
     let nodes = study.recording.nodes.len();
-    let mut weighed = Weighed { evidence: vec![0.0; nodes], ..Weighed::default() };
-    if part.effects.is_empty() && !study.compact {
+    let pairs = vec![[f32::NAN; 2]; if study.compact { nodes } else { 0 }];
+    let mut weighed = Weighed { evidence: vec![0.0; nodes], pairs, ..Weighed::default() };
+    if briefs.is_empty() && !study.compact {
         weighed
             .links
-            .extend((0..nodes).filter(|&source| source != target).map(|source| (unrecorded(source, target), 1.0)));
+            .extend((0..nodes).filter(|&source| source != target).map(|source| (unrecorded(source, target), 0.0, 1.0)));
     }
     let mut listed = std::mem::take(&mut part.listed).into_iter().peekable();
-    for (source, effect) in part.effects.iter_mut().enumerate().filter(|(_, effect)| effect.z > 0.0) {
+    for (source, effect) in briefs.iter().enumerate().filter(|(_, effect)| effect.z > 0.0) {
         let verdict = rivals.judge(source, target);
         weighed.evidence[source] = effect.evidence / verdict.variance as f32;
-        effect.p = effect.p.max(verdict.p as f32);
+        if let Some(pair) = weighed.pairs.get_mut(source) {
+            *pair =
+                [effect.strength, if study.testing.surrogates > 0 { effect.p.max(verdict.p as f32) } else { f32::NAN }];
+        }
         if verdict.p > CONSTANTS.likely_link && (source + target).is_multiple_of(sampling_stride(nodes)) {
             weighed.unexplained.push(f64::from(effect.plain) / verdict.variance_through_drivers);
         }
         if let Some(link) = listed.next_if(|link| link.source == source) {
             let is_notable = link.evidence.p().is_some_and(|p| p < NOTABLE_P) && verdict.p > study.testing.fdr;
             weighed.present.extend(is_notable.then(|| verdict.likeliest()).flatten());
-            weighed.links.push((estimate(study, link, effect.strength, target, &verdict), verdict.variance));
+            weighed.links.push((
+                estimate(study, link, effect.strength, target, &verdict),
+                effect.evidence,
+                verdict.variance,
+            ));
         }
     }
     weighed
@@ -174,7 +183,7 @@ fn weigh(study: &Study, rivals: &Rivals, target: usize, part: &mut Part) -> Weig
 /// Best first, each with the p-value of its direction if it has one.
 fn same_step(study: &Study, dependence: &Dependence, parts: &[Part]) -> Vec<(SameStep, f64)> {
     let (testing, modelled) =
-        (&study.testing, Vec::from_iter((0..parts.len()).filter(|&node| !parts[node].effects.is_empty())));
+        (&study.testing, Vec::from_iter((0..parts.len()).filter(|&node| !parts[node].skills.is_empty())));
     let level = if study.compact { CONSTANTS.confirmed_by_chance / parts.len() as f64 } else { 1.0 };
     let with_earlier = |(at, &b): (usize, &usize)| {
         Vec::from_iter(modelled[..at].iter().map(|&a| (a, b, dependence.p(a, b))).filter(|pair| pair.2 <= level))
