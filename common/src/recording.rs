@@ -120,21 +120,16 @@ impl Recording {
 
     /// The values with each variable at mean 0 and population deviation 1. A constant variable becomes 0.
     pub fn standardised(&self) -> Matrix {
-        self.standardised_blocks(self.rows().max(1)).next().unwrap_or_default()
+        let mut values = Vec::with_capacity(self.values.as_slice().len());
+        (0..)
+            .zip(self.spreads())
+            .for_each(|(variable, spread)| values.extend(spread.standardise(self.column(variable))));
+        Matrix::from_vec(self.rows(), self.variables.len(), values)
     }
 
-    /// The same, `height` rows at a time.
-    pub fn standardised_blocks(&self, height: usize) -> impl Iterator<Item = Matrix> {
-        let spreads: Vec<Spread> =
-            (0..self.variables.len()).map(|variable| Spread::of(self.column(variable))).collect();
-        (0..self.rows()).step_by(height).map(move |first| {
-            let height = height.min(self.rows() - first);
-            let mut values = Vec::with_capacity(height * spreads.len());
-            for (variable, spread) in spreads.iter().enumerate() {
-                values.extend(spread.standardise(&self.column(variable)[first..first + height]));
-            }
-            Matrix::from_vec(height, spreads.len(), values)
-        })
+    /// For each variable.
+    pub fn spreads(&self) -> Vec<Spread> {
+        reslink_numerics::map(0..self.variables.len(), |variable| Spread::of(self.column(variable)))
     }
 
     pub fn standardised_column(&self, variable: usize) -> Vec<f64> {

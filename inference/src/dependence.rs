@@ -1,5 +1,6 @@
 //! Finds columns that add nothing to the ones before them. Conditioning on a copy of a source would hide its links.
 
+use crate::lagged::Samples;
 use reslink_common::{Matrix, Recording};
 use reslink_numerics::{add_gram, add_product, view, view_mut};
 
@@ -11,7 +12,6 @@ const INVOLVED: f64 = 1e-3;
 /// Smooth signals are nearly dependent on many others by accident, through huge coefficients that cancel. Sums,
 /// averages and copies are not.
 const LARGEST_COEFFICIENT: f64 = 1e3;
-const BLOCK_ROWS: usize = 1024;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Defect {
@@ -22,10 +22,10 @@ pub(crate) enum Defect {
 
 /// Of all pairs of variables.
 pub(crate) fn correlation(recording: &Recording) -> Matrix {
-    let mut products = Matrix::zeros(recording.variables.len(), recording.variables.len());
-    for block in recording.standardised_blocks(BLOCK_ROWS) {
-        add_gram(view_mut(&mut products), view(&block), 1.0 / recording.rows() as f64);
-    }
+    let (spreads, samples) = (recording.spreads(), Samples::of_runs(Some(0..recording.rows()), 0));
+    let mut products = samples.sum_over_parts((spreads.len(), spreads.len()), |sum, part| {
+        add_gram(view_mut(sum), view(&part.variables(recording, &spreads, 0)), 1.0 / recording.rows() as f64);
+    });
     products.fill_upper_triangle_with_lower_triangle();
     products
 }

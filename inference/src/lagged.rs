@@ -1,8 +1,8 @@
 //! Columns of delayed values, none of which reaches across a seam.
 
-use reslink_common::{Gaps, Matrix, Recording};
+use reslink_common::{Gaps, Matrix, Recording, Spread};
 use reslink_numerics::vectors::{sum, sum_of};
-use reslink_numerics::with_simd;
+use reslink_numerics::{PANEL, add_gram, map, view, view_mut, with_simd};
 use serde::{Deserialize, Serialize};
 use std::ops::{Deref, Range, RangeInclusive};
 
@@ -128,6 +128,45 @@ impl Samples {
         }
         parts.push(part);
         parts
+    }
+
+    /// The sum of what `add` puts into a matrix of this shape, for a part of the samples at a time. Threads share the
+    /// parts, unless the matrix is so wide that they share its products.
+    pub fn sum_over_parts(&self, (height, width): (usize, usize), add: impl Fn(&mut Matrix, &Self) + Sync) -> Matrix {
+        const PART_ROWS: usize = 1040;
+        const PARTS_TOGETHER: usize = 16;
+        const MOST_SUMS: usize = 64;
+        let mut parts = self.parts(PART_ROWS);
+        parts.truncate(self.count.div_ceil(PART_ROWS));
+        let together = PARTS_TOGETHER.max(parts.len().div_ceil(if width > PANEL { 1 } else { MOST_SUMS }));
+        let sums = map(parts.chunks(together), |some| {
+            let mut sum = Matrix::zeros(height, width);
+            some.iter().for_each(|part| add(&mut sum, part));
+            sum
+        });
+        sums.into_iter().reduce(|sum, next| sum + next).unwrap_or_else(|| Matrix::zeros(height, width))
+    }
+
+    /// The mean products of all pairs of `terms`. A constant takes the place of the one at `intercept`.
+    pub fn mean_products(&self, values: &Matrix, terms: &[Term], intercept: usize) -> Matrix {
+        let mut products = self.sum_over_parts((terms.len(), terms.len()), |sum, part| {
+            let mut block = part.columns(values, terms);
+            block.column_mut(intercept).fill(1.0);
+            add_gram(view_mut(sum), view(&block), 1.0 / self.count as f64);
+        });
+        products.fill_upper_triangle_with_lower_triangle();
+        products
+    }
+
+    /// The variables `lag` rows before each sample, each standardised by its spread in all rows.
+    pub fn variables(&self, recording: &Recording, spreads: &[Spread], lag: usize) -> Matrix {
+        let (mut columns, mut own) = (Vec::with_capacity(self.count * spreads.len()), Vec::new());
+        for (variable, spread) in spreads.iter().enumerate() {
+            own.clear();
+            self.extend(&mut own, recording.column(variable), lag);
+            columns.extend(spread.standardise(&own));
+        }
+        Matrix::from_vec(self.count, spreads.len(), columns)
     }
 
     /// Appends `column` as it was `lag` rows before each sample. Past the depth, a segment's first row stands in for

@@ -18,7 +18,7 @@ pub use cholesky::{Cholesky, NotPositiveDefinite};
 pub use correlator::{Correlator, Spectra};
 pub use faer::{MatMut, MatRef};
 pub use memory::{keep_freed_memory, prefer_huge_pages, release_freed_memory};
-pub use products::{add_gram, add_product, gram, product, set_product, symmetric_eigen, view, view_mut};
+pub use products::{PANEL, add_gram, add_product, gram, product, set_product, symmetric_eigen, view, view_mut};
 pub use simd::with_simd;
 pub use tanh::tanh_in_place;
 pub use threads::{Pool, for_each, map};

@@ -4,7 +4,7 @@ use faer::{Accum, MatMut, MatRef, Par, Side};
 use triangular::BlockStructure::{Rectangular, TriangularLower};
 
 /// The width of the panels that threads share out.
-pub(crate) const PANEL: usize = 384;
+pub const PANEL: usize = 384;
 
 pub fn view(matrix: &Matrix) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(matrix.as_slice(), matrix.nrows(), matrix.ncols())

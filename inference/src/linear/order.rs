@@ -4,11 +4,12 @@ use super::basis::{Whitening, log_determinant};
 use crate::Study;
 use crate::lagged::{Samples, Term, affordable_depth, covariate_depth, terms};
 use reslink_common::{Matrix, Node};
-use reslink_numerics::{add_gram, product, view, view_mut};
+use reslink_numerics::{product, view};
 
 /// The longest memory that is looked for in a single node.
 pub(crate) const OWN_ORDER: usize = 10;
-const BLOCK_ROWS: usize = 2048;
+/// A filter shows in any stretch, so this many rows are enough to find it.
+const SMOOTH_ROWS: usize = 2048;
 /// A node is smooth if it needs at least this order, and that leaves this share of the error of order 1, or less.
 const SMOOTH_ORDER: usize = 5;
 const SMOOTH_SHARE: f64 = 0.01;
@@ -55,8 +56,7 @@ pub(crate) fn is_smooth(study: &Study, values: &Matrix, node: usize) -> bool {
     let most = affordable_depth(&study.recording, variables.len(), OWN_ORDER);
     let samples = Samples::new(&study.recording, most).recorded(&study.gaps, &terms(variables, 0..=most));
     let steps: Vec<Vec<Term>> = (1..=most).map(|lag| terms(variables, lag..=lag)).collect();
-    // A filter shows in any stretch, so one block is enough.
-    let fits = fits(&samples.parts(BLOCK_ROWS)[0], values, &terms(variables, 0..=0), &steps);
+    let fits = fits(&samples.parts(SMOOTH_ROWS)[0], values, &terms(variables, 0..=0), &steps);
     let best = (1..).zip(&fits).min_by(|a, b| a.1.criterion.total_cmp(&b.1.criterion));
     best.is_some_and(|(order, fit)| {
         order >= SMOOTH_ORDER && fit.log_variance - fits[0].log_variance < SMOOTH_SHARE.ln()
@@ -79,13 +79,7 @@ fn fits(samples: &Samples, values: &Matrix, present: &[Term], steps: &[Vec<Term>
     }
     // The present, a place for the intercept, and the past.
     let columns = [present, &present[..1], &steps[..sizes.len()].concat()].concat();
-    let mut products = Matrix::zeros(columns.len(), columns.len());
-    for part in samples.parts(BLOCK_ROWS) {
-        let mut block = part.columns(values, &columns);
-        block.column_mut(width).fill(1.0);
-        add_gram(view_mut(&mut products), view(&block), 1.0 / rows);
-    }
-    products.fill_upper_triangle_with_lower_triangle();
+    let products = samples.mean_products(values, &columns, width);
     let Whitening { weights, kept } = Whitening::new(view(&products).get(width.., width..), 1);
     let loadings = product(view(&weights).transpose(), view(&products).get(width.., ..width));
     let (mut covariance, mut used) = (products.resize(width, width, 0.0), 0);

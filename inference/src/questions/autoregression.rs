@@ -5,10 +5,8 @@ use crate::Study;
 use crate::lagged::{Samples, Term, covariate_depth, covariate_terms, terms};
 use crate::linear::Whitening;
 use reslink_common::Matrix;
-use reslink_numerics::{add_gram, product, view, view_mut};
+use reslink_numerics::{product, view};
 use std::ops::Range;
-
-const BLOCK_ROWS: usize = 2048;
 
 /// The mean products of an intercept, the covariates' terms, and the nodes' variables at the lags from 0 to `order`.
 pub(super) struct Moments {
@@ -36,13 +34,7 @@ impl Moments {
         // Values that were filled in are smoother than real ones, so they are used only if too few rows have none.
         let samples =
             Some(all.recorded(&study.gaps, &columns)).filter(|whole| 4 * whole.count() >= all.count()).unwrap_or(all);
-        let mut products = Matrix::zeros(columns.len(), columns.len());
-        for part in samples.parts(BLOCK_ROWS) {
-            let mut block = part.columns(values, &columns);
-            block.column_mut(0).fill(1.0);
-            add_gram(view_mut(&mut products), view(&block), 1.0 / samples.count() as f64);
-        }
-        products.fill_upper_triangle_with_lower_triangle();
+        let products = samples.mean_products(values, &columns, 0);
         Self { products, given: given.len(), variables: nodes.len(), order, rows: samples.count() }
     }
 

@@ -8,7 +8,7 @@ use super::window::Window;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use reslink_common::{Matrix, Seed};
-use reslink_numerics::vectors::{dot, update};
+use reslink_numerics::vectors::{dot, order_statistics, update};
 use reslink_numerics::{MatRef, gram, product, symmetric_eigen, tanh_in_place, view, with_simd};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -81,9 +81,9 @@ impl<'a> Reservoirs<'a> {
 
     /// Also returns the features of `values`, which are standardised.
     pub fn fit(&self, values: &[f64]) -> (Readouts, Vec<f32>) {
-        let (mut sorted, units, changes) = (values.to_vec(), CONSTANTS.static_units, self.changes(values));
-        sorted.sort_unstable_by(f64::total_cmp);
-        let thresholds = (0..units).map(|unit| sorted[(2 * unit + 1) * values.len() / (2 * units)]).collect();
+        let (units, changes) = (CONSTANTS.static_units, self.changes(values));
+        let ranks = Vec::from_iter((0..units).map(|unit| (2 * unit + 1) * values.len() / (2 * units)));
+        let thresholds = order_statistics(values, &ranks);
         let change = (dot(&changes, &changes) / changes.len() as f64).sqrt();
         let (readouts, mut weights) =
             (Readouts { thresholds, change, ..Readouts::default() }, <[Matrix; 3]>::default());

@@ -7,13 +7,12 @@ use super::triangle::Triangle;
 use crate::Result;
 use crate::dependence::correlation;
 use crate::lagged::Samples;
+use crate::linear::columns;
 use crate::methods::reservoir::constants::CONSTANTS;
 use crate::methods::reservoir::regression::reciprocal_root;
-use reslink_common::{Matrix, Node, Recording, Spread};
+use reslink_common::{Matrix, Node, Recording};
 use reslink_numerics::vectors::{dot, sum};
 use reslink_numerics::{Cholesky, add_product, view, view_mut};
-
-const BLOCK_ROWS: usize = 1024;
 
 /// Source node by target node.
 pub type Square = nalgebra::DMatrix<f32>;
@@ -50,26 +49,23 @@ impl Association {
 /// Earlier variable by later one.
 fn lagged_correlation(recording: &Recording, lag: usize) -> Matrix {
     let (size, samples) = (recording.variables.len(), Samples::new(recording, lag));
-    let spreads = Vec::from_iter((0..size).map(|variable| Spread::of(recording.column(variable))));
-    // For the earlier and the later values of each variable, their sum and that of their squares.
-    let (mut products, mut moments) = (Matrix::zeros(size, size), [vec![[0.0; 2]; size], vec![[0.0; 2]; size]]);
-    for part in samples.parts(BLOCK_ROWS) {
-        let [earlier, later] = [0, 1].map(|end| {
-            let (mut columns, mut own) = (Vec::with_capacity(part.count() * size), Vec::new());
-            for (variable, moments) in moments[end].iter_mut().enumerate() {
-                own.clear();
-                part.extend(&mut own, recording.column(variable), lag * (1 - end));
-                columns.extend(spreads[variable].standardise(&own));
-                let own = &columns[variable * part.count()..];
-                *moments = [moments[0] + sum(own), moments[1] + dot(own, own)];
+    let spreads = recording.spreads();
+    // Four further columns have each variable's sum and that of its squares, of its earlier values and of its later ones.
+    let sums = samples.sum_over_parts((size, size + 4), |sums, part| {
+        let [earlier, later] = [lag, 0].map(|lag| part.variables(recording, &spreads, lag));
+        add_product(view_mut(sums).subcols_mut(0, size), view(&earlier).transpose(), view(&later), 1.0);
+        for (first, block) in [(size, &earlier), (size + 2, &later)] {
+            for (variable, own) in columns(block).enumerate() {
+                sums[(variable, first)] += sum(own);
+                sums[(variable, first + 1)] += dot(own, own);
             }
-            Matrix::from_vec(part.count(), size, columns)
-        });
-        add_product(view_mut(&mut products), view(&earlier).transpose(), view(&later), 1.0);
-    }
+        }
+    });
     let rows = samples.count() as f64;
     let centred = |[sum, squares]: [f64; 2]| [sum, reciprocal_root(squares - sum * sum / rows)];
-    let [earlier, later] = moments.map(|all| Vec::from_iter(all.into_iter().map(centred)));
+    let [earlier, later] = [size, size + 2]
+        .map(|first| Vec::from_iter((0..size).map(|variable| centred([0, 1].map(|at| sums[(variable, first + at)])))));
+    let mut products = sums.remove_columns(size, 4);
     for (column, [sum, scale]) in products.as_mut_slice().chunks_mut(size).zip(later) {
         column
             .iter_mut()

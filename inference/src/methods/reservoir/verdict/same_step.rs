@@ -10,7 +10,7 @@ use crate::significance::chi_squared::{tail, two_tails};
 use nalgebra::{Matrix2, Vector2};
 use reslink_common::{Matrix, Recording};
 use reslink_numerics::vectors::{dot, sum, times, update};
-use reslink_numerics::{Cholesky, MatRef, gram, map, product, set_product, tanh_in_place, view, view_mut};
+use reslink_numerics::{Cholesky, MatRef, for_each, gram, map, product, set_product, tanh_in_place, view, view_mut};
 
 /// Keeps innovations that are nearly dependent, as under a common reference, invertible.
 const LEAST_RIDGE: f64 = 1e-4;
@@ -128,10 +128,10 @@ impl<'a> Dependence<'a> {
 
 fn to_unit_length(columns: &mut Matrix) {
     let rows = columns.nrows();
-    for column in columns.as_mut_slice().chunks_mut(rows) {
+    for_each(columns.as_mut_slice().chunks_mut(rows).collect(), |column| {
         let scale = reciprocal_root(dot(column, column));
         column.iter_mut().for_each(|value| *value *= scale);
-    }
+    });
 }
 
 fn with_ridge(columns: MatRef<f64>, ridge: f64) -> Result<Cholesky> {
