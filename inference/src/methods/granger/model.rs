@@ -99,3 +99,43 @@ impl<'a> Model<'a> {
         contrast.causality_of(&Whitening::new(view(&squares), columns.rows()).weights.tr_mul(&products))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lagged::{Samples, terms};
+    use crate::significance::Measurement;
+    use rand::RngExt;
+    use reslink_common::Seed;
+    use std::sync::Arc;
+
+    #[test]
+    fn a_contrast_in_chunks_is_that_of_two_whole_regressions() {
+        let (rows, mut stream) = (40_000, Seed(1).stream("test", &[]));
+        let mut values = Matrix::from_fn(rows + 3, 3, |_, _| stream.random_range(-1.0..1.0));
+        (2..rows + 3).for_each(|row| values[(row, 0)] += 0.3 * values[(row - 2, 1)] + 0.5 * values[(row - 1, 0)]);
+        let (values, samples) = (Arc::new(values), Samples::of_runs(Some(3..rows + 3), 3));
+        let tall = |terms: &[Term]| Tall::lagged(&samples, &values, terms).standardised();
+        let left = |of: &[Term], given: &[Term]| {
+            let [y, x] = [of, given].map(|terms| samples.standardised(&values, terms));
+            &y - &x * x.tr_mul(&x).lu().solve(&x.tr_mul(&y)).unwrap()
+        };
+        let (present, source) = (terms(&(0..1), 0..=0), terms(&(1..2), 1..=2));
+        let shared = Shared::new(tall, terms(&(0..3), 1..=2), &(0..3));
+        for (shared, own, others) in [(None, 1..=3, Vec::new()), (Some(&shared), 3..=3, terms(&(2..3), 1..=2))] {
+            let model = Model::new(shared, tall(&terms(&(0..1), own)), tall(&present), 0);
+            let (contrast, given) =
+                (model.contrast(&source, || tall(&source)), [terms(&(0..1), 1..=3), others].concat());
+            let (with, without) = (left(&present, &[&given[..], &source].concat()), left(&present, &given));
+            let causality = (without.norm_squared() / with.norm_squared()).ln();
+            assert!((contrast.causality() - causality).abs() < 1e-12);
+            assert!((model.substitute(&contrast, tall(&source)) - causality).abs() < 1e-12);
+
+            let (rest, freedom) = ([&given[..], &source[..1]].concat(), rows - 3 - given.len());
+            let (regressor, leverage) = (left(&source[1..], &rest), 1.0 - freedom as f64 / rows as f64);
+            let wanted = Measurement::slope(regressor.as_slice(), left(&present, &rest).as_slice(), leverage).unwrap();
+            let found = contrast.sums((1, 0), false).coefficient(model.freedom(Some(&contrast))).unwrap();
+            assert!((found.value - wanted.value).abs() < 1e-12 && (found.error / wanted.error - 1.0).abs() < 1e-9);
+        }
+    }
+}

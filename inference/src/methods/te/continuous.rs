@@ -210,7 +210,10 @@ impl Measure for Conditioned<'_> {
     fn recorded(&self, source: &[Term]) -> f64 {
         match &self.kernel {
             Kernel::Binned(counts) => counts.information(&self.data.recorded_bins(&self.samples, source)),
-            Kernel::Gaussian(conditions, target) => gaussian(&self.left_of(source, conditions), target),
+            Kernel::Gaussian(conditions, target) => {
+                let (squares, products) = self.left_of(source, conditions).gram_and_inner(target);
+                information_from_products(&squares, &products, target.rows())
+            }
             Kernel::Ksg(_) => self.replaced(source, self.columns(source)),
         }
     }
@@ -222,7 +225,12 @@ impl Measure for Conditioned<'_> {
                 let columns = source.iter().zip(linear::columns(&columns));
                 counts.information(&Symbols::joint(columns.map(|(term, values)| self.data.bins(term.variable, values))))
             }
-            Kernel::Gaussian(conditions, target) => gaussian(&conditions.residual(columns.into()), target),
+            Kernel::Gaussian(conditions, target) => {
+                // The conditions explain little of a surrogate, so subtracting their part from its sums loses no digits.
+                let columns = Tall::from(columns).cached();
+                let ((squares, products), explained) = (columns.gram_and_inner(target), conditions.loadings(&columns));
+                information_from_products(&(squares - explained.tr_mul(&explained)), &products, target.rows())
+            }
         }
     }
 
@@ -292,12 +300,6 @@ impl Measure for Conditioned<'_> {
         // A correlation's error falls further than a slope's as it nears 1.
         Some(Measurement { error: slope.error * (1.0 - slope.value.powi(2)).max(0.0).sqrt(), ..slope })
     }
-}
-
-/// From what the conditions leave of each.
-fn gaussian(source: &Tall, target: &Tall) -> f64 {
-    let (squares, products) = source.gram_and_inner(target);
-    information_from_products(&squares, &products, target.rows())
 }
 
 fn sorted(values: &[f64]) -> Vec<f64> {

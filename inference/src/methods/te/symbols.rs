@@ -3,6 +3,7 @@
 use crate::lagged::Samples;
 use reslink_numerics::vectors::{largest_of, order_statistics, sum_of};
 use reslink_numerics::with_simd;
+use std::sync::LazyLock;
 
 /// So many samples stay in the first cache.
 const AT_ONCE: usize = 1024;
@@ -114,7 +115,11 @@ const FIXED_POINT: f64 = (1u64 << 30) as f64;
 
 /// n ln n in fixed point. Sums of these are exact, so tables that tie give equal bits however they were counted.
 pub(super) fn n_log_n(n: usize) -> i128 {
-    if n < 2 { 0 } else { i128::from((n as f64 * (n as f64).ln() * FIXED_POINT + 0.5) as i64) }
+    fn computed(n: usize) -> i64 {
+        if n < 2 { 0 } else { (n as f64 * (n as f64).ln() * FIXED_POINT + 0.5) as i64 }
+    }
+    static SMALL: LazyLock<[i64; 1024]> = LazyLock::new(|| std::array::from_fn(computed));
+    SMALL.get(n).copied().unwrap_or_else(|| computed(n)).into()
 }
 
 /// A sum of [`n_log_n`] as information for each of `samples`.
