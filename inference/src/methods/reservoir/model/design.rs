@@ -46,11 +46,13 @@ impl Model<'_> {
             }
         }
         let widest = [places.clone(), selection.pool.places(&further)].concat();
+        selection.pool.relate(&widest);
         let (narrow, wide) = (selection.pool.regression(&places)?, selection.pool.regression(&widest)?);
         let lags = Vec::from_iter(design.sources.iter().map(|source| design.notable_lag(source, &narrow)));
         let value = |(source, lag): (&Source, &Option<usize>)| lag.map(|lag| Term::new(source.variable, lag, VALUE));
         let values = Vec::from_iter(design.sources.iter().zip(&lags).map(value));
         selection.pool.add(values.iter().flatten());
+        selection.pool.multiply(&widest, &selection.pool.places(values.iter().flatten()));
         for (at, value) in values.iter().enumerate().filter_map(|(at, value)| Some((at, value.as_ref()?))) {
             let (pool, node, column) = (&selection.pool, &design.sources[at].node, selection.pool.places([value]));
             let slope = |regression: &Regression, places: &[usize], terms: &[Term]| {

@@ -85,7 +85,8 @@ impl<'a> Selection<'a> {
         self.pool.add(offers.iter().flatten());
         for offer in offers {
             let offered = |term| Offered { places: self.pool.places([&term]), bar: self.entry_bar(&term), term };
-            let offer = offer.into_iter().map(offered).collect();
+            let offer = Vec::from_iter(offer.into_iter().map(offered));
+            self.pool.relate(&Vec::from_iter(offer.iter().flat_map(|offered| offered.places.iter().copied())));
             self.offers.push(offer);
         }
     }
@@ -99,6 +100,7 @@ impl<'a> Selection<'a> {
     }
 
     fn add_terms(&mut self) -> Result<()> {
+        self.pool.hold(&self.places(true));
         let (mut fit, mut places, mut room) = (Forward::new(&self.pool, &self.places(true))?, Vec::new(), Vec::new());
         let is_fresh =
             |offered: &Offered, fit: &Forward| offered.places.first().is_some_and(|&first| !fit.holds(first));
@@ -118,6 +120,7 @@ impl<'a> Selection<'a> {
             }
             let (margin, Some(at)) = best else { return Ok(()) };
             let first = self.terms.len();
+            self.pool.hold(&self.pool.places(self.offers[at].iter().map(|offered| &offered.term)));
             for offered in &self.offers[at] {
                 if is_fresh(offered, &fit) {
                     offered.places.iter().for_each(|&place| fit.add(&self.pool, place));
