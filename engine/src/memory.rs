@@ -7,7 +7,7 @@ use std::fs::read_to_string;
 use std::path::Path;
 
 /// What a process takes before it holds any job.
-pub(crate) const PROCESS_BYTES: u64 = 20 << 20;
+pub(crate) const PROCESS_BYTES: u64 = 26 << 20;
 /// A task's thread and its helper in the pool each have a stack, and an arena of 64 MiB that glibc reserves. Those
 /// count against `ulimit -v` though they fill no memory.
 const ADDRESSES_PER_THREAD: u64 = 2 * (66 << 20);

@@ -11,6 +11,9 @@ use std::sync::Arc;
 
 /// As measured, for the values, their cells in a table, and their text.
 pub(crate) const BYTES_PER_LINK: usize = 750;
+/// The report takes more for each of the links that it can show.
+const BYTES_PER_SHOWN_LINK: usize = 1100;
+const SHOWN_LINKS: usize = 100_000;
 const BYTES_PER_PAIR: usize = 60;
 const BYTES_PER_TABLE_ROW: usize = 600;
 
@@ -92,7 +95,8 @@ impl Analysis<Examined> {
         } else {
             pairs * BYTES_PER_LINK
         };
-        let result_bytes = (of_pairs + table_rows * BYTES_PER_TABLE_ROW) as u64;
+        let result_bytes =
+            (of_pairs + links.min(SHOWN_LINKS) * BYTES_PER_SHOWN_LINK + table_rows * BYTES_PER_TABLE_ROW) as u64;
 
         // A paper's preset reproduces the paper, which took its data as they were.
         let adjusts = links > 0 && !options.unadjusted && options.methods.jacobian.preset.is_none();

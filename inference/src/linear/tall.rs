@@ -75,6 +75,11 @@ impl Tall {
         if self.rows <= KEPT_ROWS { self.held() } else { self }
     }
 
+    /// The rows of a [`cached`](Self::cached) matrix that are in memory at once.
+    pub fn cached_rows(rows: usize) -> usize {
+        if rows <= KEPT_ROWS { rows } else { CHUNK_ROWS }
+    }
+
     pub fn to_matrix(&self) -> Matrix {
         let mut whole = Matrix::zeros(self.rows, self.width);
         for (at, rows) in self.layout() {

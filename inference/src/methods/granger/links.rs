@@ -70,9 +70,11 @@ impl Stage for Granger {
         let targets = self.variables(target).len() as f64;
         // With gaps, a target may have samples of its own, and so a factorisation.
         let gappy = (0..self.values.ncols()).any(|variable| self.study.gaps.in_variable(variable));
-        let (sharers, held) =
-            if gappy || !self.study.forbidden.sources(target).is_empty() { (1.0, shared) } else { (nodes, 0.0) };
-        let factorising = (3.0 * rows + 10.0 * shared) * shared * shared / Cost::FLOPS / sharers;
+        let is_apart = gappy || !self.study.forbidden.sources(target).is_empty();
+        let (sharers, held) = if is_apart { (1.0, self.factorisation_bytes()) } else { (nodes, 0) };
+        let filling = 5e-10 * self.factorisation_bytes() as f64;
+        let factorising = ((3.0 * rows + 10.0 * shared) * shared * shared / Cost::FLOPS + filling) / sharers;
+        let cached = Tall::cached_rows(self.samples.count()) as f64;
         let fitting = 4e-10 * rows * shared * (1.0 + own / 4.0);
         let link = 4e-6 + 1e-9 * rows * (width + targets) * (1.0 + (width + own) / 10.0);
         let surrogate = match self.null {
@@ -83,13 +85,12 @@ impl Stage for Granger {
         let surrogates = expected_surrogates(&self.study.testing, nodes - 1.0, USUAL_PARENTS);
         Cost {
             seconds: factorising + fitting + link * (nodes - 1.0) + surrogate * surrogates,
-            bytes: (8.0 * rows * 4.0 * (held + own + width + targets)) as u64,
+            bytes: held + (8.0 * (rows + 3.0 * cached) * (own + width + targets)) as u64,
         }
     }
 
     fn shared_bytes(&self) -> u64 {
-        let shared = self.shared_terms(None).len();
-        8 * (3 * self.values.len() + 2 * shared * (2 * self.samples.count() + shared)) as u64
+        size_of_val(self.values.as_slice()) as u64 + self.factorisation_bytes()
     }
 
     fn run(&self, target: usize) -> Result<Part, Fault> {
@@ -219,6 +220,12 @@ impl Granger {
             all.retain(|term| usable[term.variable]);
         }
         all
+    }
+
+    fn factorisation_bytes(&self) -> u64 {
+        let (shared, rows) = (self.shared_terms(None).len(), self.samples.count());
+        let residuals = if self.pairwise { 0 } else { self.values.len() };
+        8 * (residuals + shared * (rows + 3 * Tall::cached_rows(rows) + 3 * shared)) as u64
     }
 
     fn own_terms(&self, target: usize) -> Vec<Term> {

@@ -5,6 +5,7 @@ use super::ksg::fewest_in_slabs;
 use super::links::Te;
 use super::parents::SELECTION_SURROGATES;
 use super::settings::{Conditioning, Estimator, Settings};
+use crate::linear::Tall;
 use crate::significance::{Null, Testing, USUAL_PARENTS, drawing_seconds, expected_surrogates};
 
 /// The pilot takes at most this long, and is left out if that does not cover a few links.
@@ -55,9 +56,7 @@ impl Te {
         let (rows, width) = (self.samples.count() as f64, self.width());
         match self.settings.estimator {
             Estimator::Ksg if width == 3.0 && rows >= fewest_in_slabs(self.settings.theiler) as f64 => {
-                rows * (1.5e-7
-                    + 2e-9 * (self.settings.neighbours as f64 * rows).cbrt()
-                    + 8e-9 * self.settings.theiler as f64)
+                rows * (2e-7 + 2e-8 * self.settings.neighbours as f64 + 8e-9 * self.settings.theiler as f64)
             }
             Estimator::Ksg => {
                 let Settings { neighbours, theiler, .. } = self.settings;
@@ -78,7 +77,7 @@ impl Te {
             (Null::Conditional, Estimator::Discrete) if self.on_bits() => 2e-6 * lags,
             (Null::Conditional, Estimator::Gaussian) => return lags * (1e-6 + 3e-8 * self.width()),
             (Null::Conditional, Estimator::Discrete) => 1e-9 * rows * lags,
-            (Null::Conditional, Estimator::Binned) => 4e-9 * rows * lags,
+            (Null::Conditional, Estimator::Binned) => 2e-9 * rows * lags,
             (Null::Conditional, _) => 1e-8 * rows * lags,
             (null, Estimator::Discrete) => drawing_seconds(null, rows) / self.sharers() as f64 + 1e-8 * rows * lags,
             (null, _) => drawing_seconds(null, rows) / self.sharers() as f64,
@@ -94,7 +93,7 @@ impl Te {
             estimator => {
                 let predictors = (width - 2.0) * if 80.0 * (width - 2.0) <= rows { 8.0 } else { 1.0 };
                 let sorting = if estimator == Estimator::Ksg { 2e-8 } else { 0.0 };
-                (sorting + width * (3e-9 + 1e-10 * width), 3e-8 + predictors * (1e-8 + 1e-10 * predictors))
+                (sorting + width * (3e-9 + 1e-10 * width), 1e-8 + predictors * (4e-9 + 3e-11 * predictors))
             }
         };
         rows * (measure + if needed && self.null == Null::Conditional { null } else { 0.0 })
@@ -120,7 +119,13 @@ impl Te {
             Conditioning::Parents { .. } => lags * self.study.recording.variables.len(),
             Conditioning::Nodes { .. } => lags,
         };
-        (8.0 * self.samples.count() as f64
-            * (20.0 * self.width() + 3.0 * (nulls * self.settings.source_history) as f64)) as u64
+        let (rows, width, of_nulls) =
+            (self.samples.count(), self.width(), 3.0 * (nulls * self.settings.source_history) as f64);
+        let columns = match self.settings.estimator {
+            Estimator::Gaussian => 3.0,
+            Estimator::Ksg => 9.0 * width + of_nulls,
+            Estimator::Binned | Estimator::Discrete => 2.0 * width + of_nulls,
+        };
+        (8.0 * (rows as f64 * columns + Tall::cached_rows(rows) as f64 * 10.0 * width)) as u64
     }
 }
