@@ -60,8 +60,8 @@ def scheduling() -> Iterator[list[object]]:
 def workers() -> Iterator[list[object]]:
     for job in SCALING_JOBS:
         with words(job) as line:
-            one = reslink(*line, "--workers", 1, "--threads", 1).seconds
-            two = reslink(*line, "--workers", 2).seconds
+            one = reslink(*line, "--workers", 1, "--threads", 1, repeats=2).seconds
+            two = reslink(*line, "--workers", 2, repeats=2).seconds
         yield [title(job), f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}x"]
 
 

@@ -76,6 +76,7 @@ def comparisons(full: bool) -> Iterator[Comparison]:
     yield from (ksg(20, 300), ksg(20, 3000), ksg(3, 3000, 99), ksg(6, 30_000))
     for nodes, rows in [(20, 3000), (200, 3000), (20, 30_000)]:
         yield from (gaussian(nodes, rows), binned(nodes, rows))
+    yield from (binned(5, 1000), binned(20, 300_000))
     yield from (binary(50, 10_000), binary(50, 100_000), binary(20, 100_000, 99), binary(200, 100_000))
     yield from (granger(5, 300), granger(20, 3000), granger(20, 30_000), granger(50, 3000))
     yield inference("granger, order by BIC", linear(200, 3000)[0], method="granger")

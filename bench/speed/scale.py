@@ -65,7 +65,7 @@ def rows(_: Path | None) -> Table:
             seconds = []
             for count in (fewest, 10 * fewest, 100 * fewest):
                 np.save(path, values[:count])
-                seconds.append(reslink("infer", path, *options.split(), "--threads", 1, repeats=2).seconds)
+                seconds.append(reslink("infer", path, *options.split(), "--threads", 1, repeats=3).seconds)
             ratios = [f"{seconds[step + 1] / seconds[step]:.1f}" for step in (0, 1)]
             yield f"`{options}`", fewest, *(f"{each:.3g}" for each in seconds), *ratios
 
