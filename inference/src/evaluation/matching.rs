@@ -20,7 +20,9 @@ pub fn check_overlap(truth: &Network, nodes: &[Group]) -> Result<()> {
         return Ok(());
     }
     let (theirs, ours) = (list_names(&truth.nodes), list_names(&nodes.iter().map(|n| &n.name).collect::<Vec<_>>()));
-    Err(Error::Unsuitable(format!("none of the truth's names ({theirs}) is a node ({ours})")))
+    Err(Error::Unsuitable(format!(
+        "none of the truth's names ({theirs}) is a node ({ours}). If they name groups of variables, infer with --groups"
+    )))
 }
 
 /// The node that each name stands for: its own, or one of its variables'.
