@@ -31,6 +31,7 @@ EXACT = [
     "lorenz96 --nodes 12 --forcing 20 --rows 1000",
     "delay --network four-node --delay 30..38 --rows 30000",
     "lorenz --nodes 12 --links 18 --rows 1000 --observe x --lyapunov-time 0",
+    "lorenz --nodes 60 --links 90 --observe x --lyapunov-time 0",
 ]
 PLATOONS = ["platoon1", "platoon2", "platoon3"]
 MEASURED = [*PLATOONS, "danube", "optoelectronic", "elbe", "irma", "atanas"]
