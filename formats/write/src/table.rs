@@ -2,17 +2,11 @@ use reslink_common::spreadsheet::guard;
 use reslink_common::{Cell, Table};
 
 pub(crate) const ROWS_AT_ONCE: usize = 4096;
-/// Few enough that the next ones reuse their memory, and the text is not held twice.
-const PIECES_AT_ONCE: usize = 16;
 
 /// Numbers get the shortest text that reads back exactly.
 pub fn table_csv(table: &Table) -> Vec<u8> {
     let header = [Vec::from_iter(table.columns.iter().map(|name| name.as_str().into()))];
-    let mut text = lines(&header);
-    for rows in table.rows.chunks(PIECES_AT_ONCE * ROWS_AT_ONCE) {
-        reslink_numerics::map(rows.chunks(ROWS_AT_ONCE), lines).into_iter().for_each(|piece| text.extend(piece));
-    }
-    text
+    reslink_numerics::map([&header[..]].into_iter().chain(table.rows.chunks(ROWS_AT_ONCE)), lines).concat()
 }
 
 fn lines(rows: &[Vec<Cell>]) -> Vec<u8> {
@@ -47,7 +41,7 @@ mod tests {
 
     #[test]
     fn a_long_table_keeps_every_row_in_order() {
-        let (mut table, rows) = (Table::new("t", &["row"]), 0..PIECES_AT_ONCE * ROWS_AT_ONCE + ROWS_AT_ONCE + 1);
+        let (mut table, rows) = (Table::new("t", &["row"]), 0..17 * ROWS_AT_ONCE + 1);
         table.rows = rows.clone().map(|row| vec![row.into()]).collect();
         let wanted = rows.fold("row\n".to_owned(), |text, row| text + &format!("{row}\n"));
         assert!(table_csv(&table) == wanted.as_bytes());
